@@ -1,0 +1,1 @@
+"""The instructor's package: make a course, grade a class, export the marks."""

@@ -1,0 +1,41 @@
+"""Where things are in a course folder: nbgrader's standard layout, and our few additions."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @property
+    def db_url(self) -> str:
+        return f"sqlite:///{self.root / 'gradebook.db'}"
+
+    @property
+    def solutions(self) -> Path:
+        """The text that the instructor edits. Outside source/, which nbgrader would release."""
+        return self.root / "solutions"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report.html"
+
+    def activities(self) -> list[str]:
+        folders = (self.root / "source").glob("*")
+        return sorted(folder.name for folder in folders if self.source(folder.name).is_file())
+
+    def source(self, activity: str) -> Path:
+        return self.root / "source" / activity / f"{activity}.ipynb"
+
+    def release(self, activity: str) -> Path:
+        return self.root / "release" / activity / f"{activity}.ipynb"
+
+    def submitted(self, student: str, activity: str) -> Path:
+        return self.root / "submitted" / student / activity / f"{activity}.ipynb"
+
+    def autograded(self, student: str, activity: str) -> Path:
+        return self.root / "autograded" / student / activity / f"{activity}.ipynb"
+
+    def feedback(self, student: str, activity: str) -> Path:
+        return self.root / "feedback" / student / activity / f"{activity}.html"

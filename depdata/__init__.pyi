@@ -1,0 +1,16 @@
+from . import checks as checks
+from . import explorers as explorers
+from .datasets import load_clinics as load_clinics
+from .datasets import load_visits as load_visits
+from .diagnostics import diagnostic_plots as diagnostic_plots
+from .simulate import simulate_clinics as simulate_clinics
+from .simulate import simulate_visits as simulate_visits
+from .sliders import explore as explore
+from .stats.clustering import design_effect as design_effect
+from .stats.clustering import effective_sample_size as effective_sample_size
+from .stats.clustering import icc as icc
+from .stats.clustering import is_singular as is_singular
+from .stats.glmm import glmm as glmm
+from .stats.odds import odds_ratios as odds_ratios
+from .stats.satterthwaite import satterthwaite as satterthwaite
+from .stats.trials import false_positive_rates as false_positive_rates
