@@ -13,4 +13,6 @@ from .stats.clustering import is_singular as is_singular
 from .stats.glmm import glmm as glmm
 from .stats.odds import odds_ratios as odds_ratios
 from .stats.satterthwaite import satterthwaite as satterthwaite
+from .stats.trials import clusters_needed as clusters_needed
 from .stats.trials import false_positive_rates as false_positive_rates
+from .stats.trials import trial_power as trial_power
