@@ -1,0 +1,63 @@
+"""What to tell a learner whose function raised an exception, in our words alone."""
+
+import builtins
+import re
+
+from depdata.checks.observing import MAX_TEXT, NOT_A_FUNCTION
+
+LIBRARY_ERRORS = {"PatsyError", "FormulaicError", "MissingDataError", "LinAlgError"}
+
+# Patterns for "ErrorName: message". The first that matches gives the hint.
+HINTS = {
+    rf"^{NOT_A_FUNCTION}:": (
+        "This name no longer holds your function, because a result was stored under the same "
+        "name. Give that result another name, then run the answer cell again."
+    ),
+    r"not callable.*\bC\(": (
+        "A variable of yours is named `C`, which hides the `C()` of model formulas. Rename it, "
+        "then restart the kernel."
+    ),
+    r"factor contains missing values|^MissingDataError|^IndexError: index \d+ is out of bounds for "
+    r"axis 0 with size \d{3}": (
+        "The model was given rows with a missing value. Leave out the rows where the outcome is "
+        "missing, and keep every other row."
+    ),
+    r"^PatsyError.*is not defined": (
+        "The formula names a column that the data do not have. Compare its spelling and capitals "
+        "with the data's columns."
+    ),
+    r"positional argument.*'groups'": (
+        "The model needs to be told which column identifies the clusters."
+    ),
+    r"'(MixedLM|GEE|GLM|OLS|Logit)' object has no attribute": (
+        "The model has been set up but not fitted, so it has no results yet."
+    ),
+    r"^TypeError.*takes \d+ positional argument": (
+        "A function was given the wrong number of arguments. Keep the `def` line as it came."
+    ),
+    r"^TypeError.*(xor|for \^)": "In Python `^` does not raise a number to a power.",
+    r"^KeyError": (
+        "Your function asks for a column or model term that is not there. Print the names and "
+        "compare them: statsmodels adds the level to a text column's name, in square brackets."
+    ),
+    r"^NameError: name '[A-Za-z]' is not defined": (
+        "Your function uses a single letter that Python does not know. An option's letter is "
+        "text, so it needs quotation marks."
+    ),
+    r"^NameError": (
+        "Your function uses a name that is not defined. Check its spelling, and that the "
+        "notebook still runs from the top in a fresh kernel."
+    ),
+}
+
+
+def explain(name: str, message: str) -> str:
+    text = f"{name}: {message}"[:MAX_TEXT]
+    for pattern, hint in HINTS.items():
+        if re.search(pattern, text, re.DOTALL):
+            return hint
+    builtin = getattr(builtins, name, None)
+    known = name in LIBRARY_ERRORS or (
+        isinstance(builtin, type) and issubclass(builtin, BaseException)
+    )
+    return f"Your function stopped with an error{f' ({name})' if known else ''}."

@@ -1,0 +1,93 @@
+"""The one comparison behind the self-check, the nbgrader test and the grader."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from depdata.checks import errors
+from depdata.checks.answers import ShapeError, differences, quoted, read
+from depdata.checks.keys import Answer, Key
+from depdata.checks.observing import UNDEFINED
+
+ROUNDED_TOO_FAR = "Your result is rounded too far. Return it as it is computed, with no rounding."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool
+    kind: str  # right, unanswered, error, shape, mistake or wrong
+    message: str
+
+
+def judge(key: Key, observations: Any) -> Verdict:
+    """Decide on what `observe` reported for each of the key's cases.
+
+    The observations may be any JSON at all. The message repeats nothing from them but the name of
+    a well-known exception, and holds no value from the key.
+    """
+    if not (
+        isinstance(observations, list)
+        and len(observations) == len(key.arguments)
+        and all(isinstance(seen, dict) for seen in observations)
+    ):
+        return Verdict(False, "error", "Your function gave no result.")
+    for seen in observations:
+        if "error" in seen:
+            return _failure(key, seen["error"], seen.get("message"))
+    try:
+        answers = [
+            read(seen.get("value"), like)
+            for seen, like in zip(observations, key.expected[0], strict=True)
+        ]
+    except ShapeError as error:
+        return Verdict(False, "shape", str(error))
+
+    if any(agree(answers, values, key) for values in key.expected):
+        return Verdict(True, "right", "Right.")
+    for mistake in key.mistakes:
+        if agree(answers, mistake.values, key):
+            return Verdict(False, "mistake", mistake.hint)
+    if _rounded_too_far(answers, key):
+        return Verdict(False, "mistake", ROUNDED_TOO_FAR)
+    return Verdict(False, "wrong", _what_is_wrong(answers, key))
+
+
+def agree(answers: list[Answer], values: list[Answer], key: Key, margin: float = 1) -> bool:
+    """Whether every case is within `margin` tolerances."""
+    pairs = zip(answers, values, strict=True)
+    return not any(differences(answer, value, key, margin) for answer, value in pairs)
+
+
+def _failure(key: Key, name: Any, message: Any) -> Verdict:
+    if name == UNDEFINED:
+        return Verdict(
+            False,
+            "unanswered",
+            f"There is no function named `{key.name}`. Its cell must keep that name, and run "
+            "without an error.",
+        )
+    if name == "NotImplementedError":
+        return Verdict(
+            False,
+            "unanswered",
+            "Your code goes in place of the line `raise NotImplementedError()`.",
+        )
+    name, message = (text if isinstance(text, str) else "" for text in (name, message))
+    return Verdict(False, "error", errors.explain(name, message))
+
+
+def _rounded_too_far(answers: list[Answer], key: Key) -> bool:
+    return agree(answers, key.expected[0], replace(key, decimals=1))
+
+
+def _what_is_wrong(answers: list[Answer], key: Key) -> str:
+    advice = "Compare your code with the task, one step at a time."
+    like = key.expected[0][0]
+    if isinstance(like, str):
+        return "That is not the answer, or not one of the options."
+    if isinstance(like, dict):
+        pairs = zip(answers, key.expected[0], strict=True)
+        wrong = {part for answer, value in pairs for part in differences(answer, value, key)}
+        if right := [part for part in like if part not in wrong]:
+            others = [part for part in like if part in wrong]
+            return f"You have {quoted(right)} right, but not {quoted(others, 'or')}. {advice}"
+    return f"Your function runs, but its result is not the one that the task asks for. {advice}"
