@@ -1,0 +1,94 @@
+"""From a file's bytes to the cells that the learner wrote, and from those to a clean notebook.
+
+Only a cell's type, text and ids are read, so nothing else in the file can make it invalid.
+"""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from autograder.intake.records import Unreadable
+
+MAX_CELLS = 2_000
+MAX_SCRIPT_CHARACTERS = 1_000_000
+CELL_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+METADATA = {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}}
+
+
+class Cell(NamedTuple):
+    type: str
+    source: str
+    id: str = ""
+    grade_id: str = ""
+
+
+def looks_like_notebook(text: str) -> bool:
+    return text.lstrip().startswith("{") and bool(re.search(r'"(cell_type|nbformat)"', text))
+
+
+def read_notebook(text: str) -> list[Cell]:
+    try:
+        return cells_of(json.loads(text.strip(), strict=False))
+    except json.JSONDecodeError as error:
+        fault = "damaged" if text.rstrip().endswith("}") else "cut off"
+        raise Unreadable(f"The notebook is {fault}: not valid JSON ({error}).") from error
+    except (RecursionError, ValueError) as error:
+        raise Unreadable("The notebook holds data too deep or too long to read.") from error
+
+
+def read_script(text: str) -> list[Cell]:
+    """A notebook that was exported as Python or Markdown."""
+    import jupytext  # Slow to import, and few classes need it.
+
+    if len(text) > MAX_SCRIPT_CHARACTERS:
+        raise Unreadable(f"The script is over the limit of {MAX_SCRIPT_CHARACTERS:,} characters.")
+    text = text.replace("\r\n", "\n")
+    try:
+        notebook = jupytext.reads(text, "md" if re.search("^```", text, re.M) else "py")
+    except Exception as error:  # jupytext passes on whatever its parsers raise.
+        raise Unreadable(f"The script cannot be read as a notebook ({error}).") from error
+    return [cell._replace(id="") for cell in cells_of(notebook)]  # Its ids are random.
+
+
+def cells_of(notebook: Any) -> list[Cell]:
+    sheets = _get(notebook, "worksheets", list) or [notebook]  # nbformat 3 has worksheets.
+    cells = [cell for sheet in sheets for cell in _get(sheet, "cells", list)]
+    if len(cells) > MAX_CELLS:
+        raise Unreadable(f"The notebook has more than the limit of {MAX_CELLS:,} cells.")
+    return [_cell(cell) for cell in cells if isinstance(cell, dict)]
+
+
+def clean_copy(cells: list[Cell]) -> bytes:
+    written: list[dict[str, Any]] = []
+    ids: set[str] = set()
+    for number, cell in enumerate(cells):
+        id = cell.id if CELL_ID.fullmatch(cell.id) else f"cell-{number}"
+        while id in ids:
+            id, number = f"cell-{number}", number + MAX_CELLS
+        ids.add(id)
+        metadata = {"nbgrader": {"grade_id": cell.grade_id}} if cell.grade_id else {}
+        written.append(
+            {"cell_type": cell.type, "id": id, "metadata": metadata, "source": cell.source}
+            | ({"execution_count": None, "outputs": []} if cell.type == "code" else {})
+        )
+    notebook = {"cells": written, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, ensure_ascii=False).encode(errors="replace")
+
+
+def _cell(cell: dict[str, Any]) -> Cell:
+    kind = _get(cell, "cell_type", str) or "code"
+    source = cell.get("source", cell.get("input"))
+    lines = source if isinstance(source, list) else [source]
+    metadata = _get(cell, "metadata", dict)
+    return Cell(
+        kind if kind in ("code", "raw") else "markdown",
+        "".join(line for line in lines if isinstance(line, str)).replace("\r\n", "\n"),
+        _get(cell, "id", str) or _get(metadata, "id", str),
+        _get(_get(metadata, "nbgrader", dict), "grade_id", str),
+    )
+
+
+def _get(mapping: Any, key: str, kind: type) -> Any:
+    """The value if it is there and of this kind, else an empty one."""
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, kind) else kind()
