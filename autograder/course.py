@@ -18,6 +18,19 @@ class Course:
         return self.root / "solutions"
 
     @property
+    def secret(self) -> Path:
+        return self.root / "secret.txt"
+
+    @property
+    def config(self) -> Path:
+        return self.root / "nbgrader_config.py"
+
+    @property
+    def records(self) -> Path:
+        """What the grader remembers from one run to the next."""
+        return self.root / "records"
+
+    @property
     def report(self) -> Path:
         return self.root / "report.html"
 

@@ -1,10 +1,26 @@
-"""Writing a file so that a kill at any moment leaves the old one or the new one, whole."""
+"""Reading and writing the course's own files."""
 
+import hashlib
+import json
 from pathlib import Path
+from typing import Any
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
+    """A kill at any moment leaves the old file or the new one, never half of either."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")
     draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
     draft.replace(path)
+
+
+def write_json(path: Path, data: object) -> None:
+    write_whole(path, json.dumps(data, indent=1) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
