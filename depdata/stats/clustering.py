@@ -1,0 +1,84 @@
+"""How much clustering there is, and what it costs."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from depdata.stats.glmm_result import GLMMResult
+from depdata.stats.lmm import is_mixedlm, optimum
+
+LOGISTIC_VARIANCE = math.pi**2 / 3
+
+
+def icc(fit: Any) -> float:
+    """The share of the unexplained variance that lies between clusters.
+
+    `fit` is a random-intercept MixedLM fit, or a logistic `glmm`. For the second the ICC is on
+    the latent scale, where the variance within clusters is pi^2 / 3.
+    """
+    _require_mixed_model(fit, "icc")
+    if isinstance(fit, GLMMResult):
+        if fit.family != "binomial":
+            raise ValueError(
+                "A Poisson model has no single ICC, because the variance within clusters changes "
+                "with the mean. Report fit.group_var instead."
+            )
+        return fit.group_var / (fit.group_var + LOGISTIC_VARIANCE)
+    optimum(fit)
+    effects = fit.model.exog_re
+    if fit.k_re > 1 or np.ptp(effects) > 0:
+        raise ValueError(
+            "A model with a random slope has no single ICC, because the variance between "
+            "clusters changes with the predictor. Refit without re_formula to get one."
+        )
+    between = np.asarray(fit.cov_re).item() * effects[0, 0] ** 2
+    return float(between / (between + fit.scale))
+
+
+def is_singular(fit: Any) -> bool:
+    """Whether a MixedLM or `glmm` fit has a variance of 0, or a correlation of -1 or 1.
+
+    The answer is for the exact optimum, which statsmodels approaches but does not reach, and it
+    does not depend on the units of the data.
+    """
+    _require_mixed_model(fit, "is_singular")
+    return fit.group_var == 0 if isinstance(fit, GLMMResult) else optimum(fit).singular
+
+
+def design_effect(icc: Any, mean_size: Any) -> Any:
+    """1 + (mean_size - 1) * icc: how far clustering inflates the variance of a mean.
+
+    Takes numbers, arrays or Series.
+    """
+    icc = _numbers(icc, "icc", "from 0 to 1 (5% is 0.05)", 0, 1)
+    mean_size = _numbers(mean_size, "mean_size", "of at least 1", 1)
+    return 1 + (mean_size - 1) * icc
+
+
+def effective_sample_size(n: Any, deff: Any) -> Any:
+    """n / deff: the number of independent people that would give the same precision.
+
+    Takes numbers, arrays or Series.
+    """
+    n = _numbers(n, "n", "of at least 1", 1)
+    return n / _numbers(deff, "deff", "above 0", math.ulp(0))
+
+
+def _require_mixed_model(fit: Any, function: str) -> None:
+    if not (isinstance(fit, GLMMResult) or is_mixedlm(fit)):
+        raise TypeError(
+            f"{function} needs a fitted mixed model, the result of smf.mixedlm(...).fit(...) or "
+            f"depdata.glmm(...). It was given a {type(fit).__name__}."
+        )
+
+
+def _numbers(value: Any, name: str, rule: str, low: float, high: float = math.inf) -> Any:
+    """The value once checked. A list becomes an array, and a Series keeps its labels."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{name} must be a number {rule}. It is a {type(value).__name__}.")
+    wrong = array[~(np.isfinite(array) & (array >= low) & (array <= high))]
+    if wrong.size:
+        raise ValueError(f"{name} must be a number {rule}, not {wrong[0]:g}.")
+    return array if isinstance(value, list | tuple | range) else value

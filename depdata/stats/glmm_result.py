@@ -1,0 +1,161 @@
+"""What `glmm` returns."""
+
+import math
+import textwrap
+from functools import cached_property
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from depdata.stats.families import Family
+from depdata.stats.formula import Design, cluster_labels
+
+
+class Summary(str):
+    """Text that a notebook shows as it is, without quotation marks."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class GLMMResult:
+    """A fitted random-intercept model, read like a statsmodels result.
+
+    params, bse, tvalues, pvalues: Series by term, on the log-odds or log scale, with z tests.
+    group_var: the variance of the random intercept on that scale.
+    llf, aic, bic: the log-likelihood, with all its constants, and the information criteria.
+    nobs, ngroups, n_dropped: rows used, clusters, and rows dropped for missing values.
+    """
+
+    converged = True  # `glmm` returns no other kind
+
+    def __init__(
+        self,
+        design: Design,
+        family: Family,
+        nagq: int,
+        *,
+        coefficients: np.ndarray,
+        covariance: np.ndarray,
+        group_var: float,
+        effects: np.ndarray,
+        llf: float,
+    ) -> None:
+        self._design, self._family = design, family
+        self._covariance, self._effects = covariance, effects
+        self.family, self.nagq = family.name, nagq
+        self.nobs, self.ngroups = len(design.index), len(design.labels)
+        self.n_dropped = design.n_dropped
+        terms = pd.Index(design.names)
+        errors = np.sqrt(covariance.diagonal())
+        z = coefficients / errors
+        self.params = self.fe_params = pd.Series(coefficients, terms)
+        self.bse = pd.Series(errors, terms)
+        self.tvalues = pd.Series(z, terms)
+        self.pvalues = pd.Series([math.erfc(abs(value) / math.sqrt(2)) for value in z], terms)
+        self.group_var, self.llf = group_var, llf
+        self.aic = -2 * llf + 2 * (len(terms) + 1)
+        self.bic = -2 * llf + math.log(self.nobs) * (len(terms) + 1)
+
+    def __repr__(self) -> str:
+        return f"<{self._family.title} GLMM: {self._design.formula}; see .summary()>"
+
+    def cov_params(self) -> pd.DataFrame:
+        """The covariance of the coefficients. It allows for `group_var` being an estimate."""
+        return pd.DataFrame(self._covariance, self.params.index, self.params.index)
+
+    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
+        """Wald limits by term: the lower in column 0 and the upper in column 1."""
+        if not 0 < alpha < 1:
+            raise ValueError("alpha must lie between 0 and 1: 0.05 gives a 95% interval.")
+        margin = -NormalDist().inv_cdf(alpha / 2) * self.bse
+        return pd.DataFrame({0: self.params - margin, 1: self.params + margin})
+
+    @cached_property
+    def random_effects(self) -> dict[Any, pd.Series]:
+        """Each cluster's predicted effect (its conditional mode), in the form that MixedLM uses."""
+        name = pd.Index([self._design.group_column or "Group"])
+        pairs = zip(self._design.labels.tolist(), self._effects, strict=True)
+        return {label: pd.Series([effect], name) for label, effect in pairs}
+
+    @property
+    def fittedvalues(self) -> pd.Series:
+        """Each fitted row's probability or mean count, with its cluster's effect."""
+        return self.predict(cluster_effects=True)
+
+    def predict(
+        self, exog: Any = None, *, cluster_effects: bool = False, groups: Any = None
+    ) -> pd.Series:
+        """Probabilities or mean counts, for the fitted rows or for the DataFrame `exog`.
+
+        As in MixedLM, they are for a typical cluster, whose effect is 0. That is not the average
+        over clusters. With `cluster_effects=True` each row gets its own cluster's effect, or 0
+        if the fit has not seen that cluster. `groups` says where the new rows' clusters are, if
+        not in the column used to fit. A row with a missing predictor gives NaN.
+        """
+        design = self._design
+        if groups is not None and (exog is None or not cluster_effects):
+            raise ValueError("`groups` is used only with new data and cluster_effects=True.")
+        if exog is None:
+            x, index, clusters = design.x, design.index, design.clusters
+        else:
+            data = _as_frame(exog)
+            x, index = design.new_rows(data), data.index
+            if cluster_effects:
+                groups = design.group_column if groups is None else groups
+                if groups is None:
+                    raise ValueError("Say which cluster each new row is in, with `groups`.")
+                clusters = design.labels.get_indexer(cluster_labels(groups, data))
+        eta = x @ self.params.to_numpy()
+        if cluster_effects:
+            eta += np.where(clusters < 0, 0, self._effects[clusters])
+        return pd.Series(self._family.mean(eta), index)
+
+    def summary(self, alpha: float = 0.05) -> Summary:
+        """The fit as a table to print."""
+        limits = self.conf_int(alpha)
+        columns = {
+            "Coef.": self.params,
+            "Std.Err.": self.bse,
+            "z": self.tvalues.map("{:.2f}".format),
+            "P>|z|": self.pvalues.map("{:.3f}".format),
+            f"[{alpha / 2:g}": limits[0],
+            f"{1 - alpha / 2:g}]": limits[1],
+        }
+        table = pd.DataFrame(columns).to_string(float_format=_number).splitlines()
+        method = "Laplace" if self.nagq == 1 else f"adaptive quadrature, {self.nagq} nodes"
+        dropped = f" ({self.n_dropped} dropped for missing values)" if self.n_dropped else ""
+        notes = f"Coefficients are cluster-specific, on the {self._family.scale} scale."
+        if self.group_var == 0:
+            notes += " The fit is singular: the variance between clusters is estimated as 0."
+        width = len(table[0])
+        lines = [
+            f"Random-intercept {self._family.title} model (GLMM)",
+            "=" * width,
+            f"Formula:         {self._design.formula}",
+            f"Method:          maximum likelihood ({method})",
+            f"Rows:            {self.nobs}{dropped}",
+            f"Clusters:        {self.ngroups}",
+            f"Log-likelihood:  {self.llf:.2f}",
+            f"Group variance:  {self.group_var:.3f} (SD {math.sqrt(self.group_var):.3f})",
+            "-" * width,
+            *table,
+            "=" * width,
+            *textwrap.wrap(notes, width),
+        ]
+        return Summary("\n".join(lines))
+
+
+def _number(value: float) -> str:
+    return f"{value:.3f}" if 0.001 <= abs(value) < 1e5 else f"{value:.1e}"
+
+
+def _as_frame(exog: Any) -> pd.DataFrame:
+    if isinstance(exog, pd.DataFrame):
+        return exog
+    if not isinstance(exog, dict | pd.Series):
+        raise TypeError("predict needs a DataFrame or dict with a column for each predictor.")
+    one_row = all(np.ndim(value) == 0 for _, value in exog.items())
+    return pd.DataFrame([exog] if one_row else exog)

@@ -1,0 +1,213 @@
+"""Find the true optimum of a statsmodels MixedLM fit, and refuse a fit that is far from it.
+
+The covariance of the random effects, over the residual variance, is written `root @ root` with
+`root` symmetric. A singular covariance is then an ordinary point. The coefficients and the
+residual variance are profiled out.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from depdata.stats.estimable import orthonormal_basis, require_clusters
+from depdata.stats.newton import SINGULAR, Peak, Surface, maximise
+
+# The log-likelihood that a fit may fall short by. It is then within 0.05 standard errors.
+SHORTFALL = 0.00125
+# The derivative of f is Im f(x + ih) / h, exact to rounding for a step this small.
+COMPLEX_STEP = 1e-30
+
+
+class Optimum(NamedTuple):
+    """The coefficients at the optimum, and Satterthwaite's degrees of freedom for each."""
+
+    estimates: np.ndarray
+    errors: np.ndarray
+    df: np.ndarray
+    singular: bool
+
+
+class _Profile(NamedTuple):
+    loglik: float
+    gradient: np.ndarray
+    coefficients: np.ndarray
+    covariance: np.ndarray
+
+
+def is_mixedlm(fit: Any) -> bool:
+    """Whether this is a fitted MixedLM, told without the slow import of statsmodels."""
+    return hasattr(fit, "cov_re_unscaled")
+
+
+def optimum(fit: Any) -> Optimum:
+    """Finish the climb that statsmodels began. Raise ValueError if it had stopped well short."""
+    _require_supported(fit)
+    model = _Model(fit)
+    reached = model.from_statsmodels(np.asarray(fit.cov_re_unscaled))
+    peak = maximise(model.surface, reached)
+    if not peak.converged or model.is_singular(peak.point):
+        # The boundary can hold a lower peak of its own.
+        other = maximise(model.surface, model.pack(np.eye(model.n_effects)))
+        peak = max(peak, other, key=lambda p: (p.converged, p.surface.value))
+    if not peak.converged:
+        raise ValueError(
+            "This model does not converge: the data cannot tell its variances apart. "
+            "Simplify it, starting with any random slope."
+        )
+
+    there = model.profile(reached)
+    # At a singular covariance, statsmodels can also get the coefficients wrong.
+    slip = np.linalg.solve(model.x_basis, np.asarray(fit.fe_params)) - there.coefficients
+    shortfall = peak.surface.value - there.loglik
+    shortfall += slip @ np.linalg.solve(there.covariance, slip) / 2
+    if not shortfall <= SHORTFALL:
+        raise ValueError(_how_to_refit(fit, model.start_params(peak.point), shortfall))
+    return model.describe(peak)
+
+
+def _require_supported(fit: Any) -> None:
+    if fit.k_vc:
+        raise ValueError(
+            "Variance components (vc_formula) are not supported. Fit one level of clustering, "
+            "with a random intercept and any random slopes in re_formula."
+        )
+    if any(option is not None for option in (fit.freepat, fit.cov_pen, fit.model.fe_pen)):
+        raise ValueError(
+            "Constrained and penalised fits are not supported. "
+            "Refit without free, cov_pen and fe_pen."
+        )
+    require_clusters(fit.model.n_groups)
+
+
+def _how_to_refit(fit: Any, start: np.ndarray, shortfall: float) -> str:
+    reml = "" if fit.reml else ", reml=False"
+    numbers = ", ".join(f"{value:.7g}" for value in start)
+    return (
+        "This fit has not converged: statsmodels stopped short of the optimum, by "
+        f"{shortfall:.2g} in log-likelihood, so its estimates are off. Refit with\n"
+        f'    .fit(method=["bfgs", "powell"]{reml})\n'
+        "If you did that already, start from the optimum with\n"
+        f'    .fit(method="nm", start_params=[{numbers}]{reml})'
+    )
+
+
+class _Model:
+    """The data reduced to a few numbers a cluster, on scales free of the predictors' units.
+
+    The predictors and the outcome, side by side, are split into what each cluster's random effects
+    can explain (`between`) and the rest (`within`). Only the first part depends on the parameters.
+    """
+
+    def __init__(self, fit: Any) -> None:
+        model = fit.model
+        self.reml = fit.reml
+        self.x_basis = orthonormal_basis(model.exog, model.exog_names)
+        self.z_basis = orthonormal_basis(model.exog_re, model.data.exog_re_names)
+        x, z = model.exog @ self.x_basis, model.exog_re @ self.z_basis
+        rows, self.n_effects = z.shape
+        self.residual_df = rows - x.shape[1] if fit.reml else rows
+        self.least_squares = model.endog @ x / rows
+        columns = np.column_stack([x, model.endog - x @ self.least_squares])
+        self.lower = np.tril_indices(self.n_effects)
+
+        members = list(model.row_indices.values())
+        sizes = np.array([len(cluster) for cluster in members])
+        order, starts = np.concatenate(members), np.cumsum(sizes) - sizes
+        z, columns = z[order], columns[order]
+        zz = np.add.reduceat(z[:, :, None] * z[:, None, :], starts)
+        z_columns = np.add.reduceat(z[:, :, None] * columns[:, None, :], starts)
+        # A cluster may span fewer directions than there are effects: one visit shows no slope.
+        squares, axes = np.linalg.eigh(zz)
+        spanned = squares > 1e-12 * squares[:, -1:]
+        lengths = np.sqrt(np.where(spanned, squares, 1))
+        self.z = (axes * (spanned * lengths)[:, None, :]).mT
+        inverse = axes * (spanned / lengths)[:, None, :]
+        self.between = inverse.mT @ z_columns
+        own_fit = (inverse @ self.between).repeat(sizes, axis=0)
+        rest = columns - np.einsum("ne,nec->nc", z, own_fit)
+        self.within = rest.T @ rest
+
+        if spanned.sum() == rows or self.within[-1, -1] <= 1e-20 * np.sum(columns[:, -1] ** 2):
+            raise ValueError(
+                "The variance within clusters cannot be estimated: the clusters have too few "
+                "rows for their random effects, or the outcome never varies within one. "
+                "Check `groups`, and remove any random slope."
+            )
+        explained = np.einsum("jec,jfc->ef", z_columns[..., :-1], z_columns[..., :-1]) / rows**2
+        if np.linalg.eigvalsh(explained)[-1] > 1 - 1e-9:
+            raise ValueError(
+                "The predictors account for every difference between the clusters, so the "
+                "variance between clusters cannot be estimated. Remove the cluster variable "
+                "from the formula, or use fewer cluster-level predictors."
+            )
+
+    def pack(self, root: np.ndarray) -> np.ndarray:
+        return root[self.lower]
+
+    def unpack(self, params: np.ndarray) -> np.ndarray:
+        root = np.zeros((self.n_effects, self.n_effects), params.dtype)
+        root[self.lower] = root.T[self.lower] = params
+        return root
+
+    def from_statsmodels(self, covariance: np.ndarray) -> np.ndarray:
+        change = np.linalg.inv(self.z_basis)
+        variances, axes = np.linalg.eigh(change @ covariance @ change.T)
+        return self.pack(axes * np.sqrt(np.maximum(variances, 0)) @ axes.T)
+
+    def start_params(self, params: np.ndarray) -> np.ndarray:
+        """The point as MixedLM.fit takes it, moved just off the boundary, where MixedLM fails."""
+        factor = self.z_basis @ self.unpack(params)
+        covariance = factor @ factor.T
+        covariance += np.diag(1e-9 + 1e-12 * covariance.diagonal())
+        return self.pack(np.linalg.cholesky(covariance))
+
+    def is_singular(self, params: np.ndarray) -> bool:
+        return bool(np.abs(np.linalg.eigvalsh(self.unpack(params))).min() < SINGULAR)
+
+    def profile(self, params: np.ndarray) -> _Profile:
+        """The fit at given variances. Complex `params` carry derivatives through it."""
+        root = self.unpack(params)
+        loading = self.z @ root
+        variance = np.eye(self.n_effects) + loading @ loading.mT
+        precision = np.linalg.inv(variance)
+        weighted = precision @ self.between
+        products = self.within + np.tensordot(self.between, weighted, ([0, 1], [0, 1]))
+        unscaled = np.linalg.inv(products[:-1, :-1])
+        coefficients = unscaled @ products[:-1, -1]
+        residual = np.append(-coefficients, 1)
+        scale = products[-1] @ residual / self.residual_df
+
+        deviance = np.linalg.slogdet(variance)[1].sum() + self.residual_df * np.log(scale)
+        by_products = np.outer(residual, residual) / scale
+        if self.reml:
+            deviance += np.linalg.slogdet(products[:-1, :-1])[1]
+            by_products[:-1, :-1] += unscaled
+        scores = self.z.mT @ weighted
+        by_covariance = (scores @ by_products @ scores.mT - self.z.mT @ precision @ self.z).sum(0)
+        by_root = by_covariance @ root + root @ by_covariance
+        gradient = self.pack(by_root - np.diag(by_root.diagonal()) / 2)
+        return _Profile(
+            -deviance.real / 2, gradient, self.least_squares + coefficients, scale * unscaled
+        )
+
+    def nudged(self, params: np.ndarray) -> list[_Profile]:
+        return [self.profile(params + 1j * COMPLEX_STEP * unit) for unit in np.eye(len(params))]
+
+    def surface(self, params: np.ndarray) -> Surface:
+        nudged = self.nudged(params)
+        hessian = np.array([profile.gradient.imag for profile in nudged]) / COMPLEX_STEP
+        return Surface(nudged[0].loglik, nudged[0].gradient.real, hessian)
+
+    def describe(self, peak: Peak) -> Optimum:
+        nudged, basis = self.nudged(peak.point), self.x_basis
+        variances = np.array([np.sum(basis @ p.covariance * basis, axis=1) for p in nudged])
+        # Satterthwaite: df = 2 / Var(log of the squared standard error). The residual variance
+        # adds 2 / residual_df to that variance, and the delta method gives the other parameters'.
+        slopes = variances.imag / COMPLEX_STEP / variances.real
+        from_effects = np.sum(slopes * np.linalg.solve(-peak.surface.hessian, slopes), axis=0)
+        return Optimum(
+            estimates=basis @ nudged[0].coefficients.real,
+            errors=np.sqrt(variances[0].real),
+            df=2 / (2 / self.residual_df + from_effects),
+            singular=self.is_singular(peak.point),
+        )
