@@ -49,7 +49,7 @@ def _drop_untouched_extras(readings: list[Reading]) -> None:
         activity
         for reading in readings
         for activity, attempts in reading.attempts.items()
-        if any(attempt.match.answers for attempt in attempts)
+        if any(attempt.match.standing >= Standing.FRAGMENT for attempt in attempts)
     }
     for reading in readings:
         if begun & reading.attempts.keys():

@@ -18,8 +18,9 @@ class Standing(IntEnum):
     """How much of a hand-in a notebook is. A lower one never displaces a higher, even if later."""
 
     UNTOUCHED = 0
-    FRAGMENT = 1  # A stray answer or two, outside the activity's notebook.
-    WORK = 2
+    ASIDE = 1  # A function or two within work on another activity: perhaps only a helper.
+    FRAGMENT = 2  # An answer or two in a notebook of their own.
+    WORK = 3
 
 
 class Match(NamedTuple):
@@ -53,9 +54,11 @@ class Recogniser:
             for activity, count in answers.items()
             if likeness[activity] >= 0.5
         }
-        if not any(match.answers for match in found.values()) and any(answers.values()):
-            best = max(answers, key=lambda activity: (answers[activity], likeness[activity]))
-            found[best] = Match(Standing.FRAGMENT, answers[best])
+        has_work = any(match.answers for match in found.values())
+        for activity, tasks in self._own_tasks.items():
+            if activity not in found and tasks & answered:
+                standing = Standing.ASIDE if has_work else Standing.FRAGMENT
+                found[activity] = Match(standing, answers[activity])
         return found
 
     def mentioned(self, text: str) -> list[str]:

@@ -1,0 +1,46 @@
+"""A messy class as Canvas would give it: the zip of submissions and the grade file."""
+
+import itertools
+import random
+from pathlib import Path
+
+from autograder.demo.classroom import Classroom
+from autograder.demo.mishaps import MISHAPS, tidy, zipped
+from autograder.export import table
+
+CLASS_SIZE = 30
+WRITTEN = "This is a placeholder for a few sentences in the student's own words."
+
+
+def write_download(classroom: Classroom, path: Path) -> None:
+    """Student 01 has everything right, and Student 02 hands in the notebooks untouched."""
+    file_ids = itertools.count(700_001)
+    activities = list(classroom.tasks)
+    mishaps = {(3 + n, activities[n % len(activities)]): each for n, each in enumerate(MISHAPS)}
+    files = {}
+    for number, activity in itertools.product(range(1, CLASS_SIZE + 1), activities):
+        skill = random.Random(number).uniform(0.5, 1)
+        answers = classroom.drawn_answers(activity, number, skill) | {"written": WRITTEN}
+        answers = {1: answers | classroom.right_answers(activity), 2: {}}.get(number, answers)
+        mishap = mishaps.get((number, activity), tidy)
+        late = "_LATE" if (number, activity) == (CLASS_SIZE, activities[0]) else ""
+        for name, data in mishap(activity, classroom.notebook(activity, answers)).items():
+            files[f"student{number:02}{late}_{1000 + number}_{next(file_ids)}_{name}"] = data
+    files["no name.ipynb"] = next(iter(files.values()))
+    path.write_bytes(zipped(files))
+
+
+def write_grade_file(classroom: Classroom, path: Path) -> None:
+    """It lists one student more than the download has."""
+    titles = [
+        f"{name.replace('_', ' ', 1).replace('_', '.').title()} ({9001 + number})"
+        for number, name in enumerate(classroom.tasks)
+    ]
+    rows = [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", *titles],
+        ["    Points Possible", "", "", "", "", *["10.00" for _ in titles]],
+    ]
+    for number in range(1, CLASS_SIZE + 2):
+        ids = [f"Student {number:02}", str(1000 + number), "", f"student{number:02}", "Demo"]
+        rows.append(ids + ["" for _ in titles])
+    table.write(path, rows)
