@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from depdata.stats.glmm_result import GLMMResult
-from depdata.stats.lmm import is_mixedlm, optimum
+from depdata.stats.optimum import is_mixedlm, optimum
 
 LOGISTIC_VARIANCE = math.pi**2 / 3
 
@@ -25,15 +25,13 @@ def icc(fit: Any) -> float:
                 "with the mean. Report fit.group_var instead."
             )
         return fit.group_var / (fit.group_var + LOGISTIC_VARIANCE)
-    optimum(fit)
-    effects = fit.model.exog_re
-    if fit.k_re > 1 or np.ptp(effects) > 0:
+    if fit.k_re > 1 or (fit.k_re == 1 and np.ptp(fit.model.exog_re) > 0):
         raise ValueError(
             "A model with a random slope has no single ICC, because the variance between "
             "clusters changes with the predictor. Refit without re_formula to get one."
         )
-    between = np.asarray(fit.cov_re).item() * effects[0, 0] ** 2
-    return float(between / (between + fit.scale))
+    best = optimum(fit)
+    return 0.0 if best.singular else best.variance_ratio / (best.variance_ratio + 1)
 
 
 def is_singular(fit: Any) -> bool:

@@ -16,6 +16,7 @@ from depdata.stats.newton import SINGULAR, maximise
 from depdata.stats.quadrature import Likelihood
 
 MAX_NODES = 100
+EXTREME_SD = 10  # on the log-odds scale; most clusters then have a risk of almost 0 or 1
 
 
 def glmm(
@@ -67,6 +68,13 @@ def glmm(
         )
 
     sd = peak.point[-1] if abs(peak.point[-1]) >= SINGULAR else 0.0
+    if distribution.name == "binomial" and abs(sd) > EXTREME_SD:
+        warnings.warn(
+            f"The standard deviation between clusters is {abs(sd):.3g} on the log-odds scale, "
+            "which is close to separation by cluster. Trust the estimates only if they stay "
+            "the same with a larger nagq, or use GEE.",
+            stacklevel=2,
+        )
     return GLMMResult(
         design,
         distribution,

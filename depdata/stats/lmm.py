@@ -1,4 +1,4 @@
-"""Find the true optimum of a statsmodels MixedLM fit, and refuse a fit that is far from it.
+"""The likelihood of a linear mixed model with its derivatives, and Satterthwaite's method.
 
 The covariance of the random effects, over the residual variance, is written `root @ root` with
 `root` symmetric. A singular covariance is then an ordinary point. The coefficients and the
@@ -9,11 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from depdata.stats.estimable import orthonormal_basis, require_clusters
-from depdata.stats.newton import SINGULAR, Peak, Surface, maximise
+from depdata.stats.estimable import orthonormal_basis
+from depdata.stats.newton import SINGULAR, Peak, Surface
 
-# The log-likelihood that a fit may fall short by. It is then within 0.05 standard errors.
-SHORTFALL = 0.00125
 # The derivative of f is Im f(x + ih) / h, exact to rounding for a step this small.
 COMPLEX_STEP = 1e-30
 
@@ -25,6 +23,7 @@ class Optimum(NamedTuple):
     errors: np.ndarray
     df: np.ndarray
     singular: bool
+    variance_ratio: float  # between clusters over within, averaged over the rows
 
 
 class _Profile(NamedTuple):
@@ -34,64 +33,7 @@ class _Profile(NamedTuple):
     covariance: np.ndarray
 
 
-def is_mixedlm(fit: Any) -> bool:
-    """Whether this is a fitted MixedLM, told without the slow import of statsmodels."""
-    return hasattr(fit, "cov_re_unscaled")
-
-
-def optimum(fit: Any) -> Optimum:
-    """Finish the climb that statsmodels began. Raise ValueError if it had stopped well short."""
-    _require_supported(fit)
-    model = _Model(fit)
-    reached = model.from_statsmodels(np.asarray(fit.cov_re_unscaled))
-    peak = maximise(model.surface, reached)
-    if not peak.converged or model.is_singular(peak.point):
-        # The boundary can hold a lower peak of its own.
-        other = maximise(model.surface, model.pack(np.eye(model.n_effects)))
-        peak = max(peak, other, key=lambda p: (p.converged, p.surface.value))
-    if not peak.converged:
-        raise ValueError(
-            "This model does not converge: the data cannot tell its variances apart. "
-            "Simplify it, starting with any random slope."
-        )
-
-    there = model.profile(reached)
-    # At a singular covariance, statsmodels can also get the coefficients wrong.
-    slip = np.linalg.solve(model.x_basis, np.asarray(fit.fe_params)) - there.coefficients
-    shortfall = peak.surface.value - there.loglik
-    shortfall += slip @ np.linalg.solve(there.covariance, slip) / 2
-    if not shortfall <= SHORTFALL:
-        raise ValueError(_how_to_refit(fit, model.start_params(peak.point), shortfall))
-    return model.describe(peak)
-
-
-def _require_supported(fit: Any) -> None:
-    if fit.k_vc:
-        raise ValueError(
-            "Variance components (vc_formula) are not supported. Fit one level of clustering, "
-            "with a random intercept and any random slopes in re_formula."
-        )
-    if any(option is not None for option in (fit.freepat, fit.cov_pen, fit.model.fe_pen)):
-        raise ValueError(
-            "Constrained and penalised fits are not supported. "
-            "Refit without free, cov_pen and fe_pen."
-        )
-    require_clusters(fit.model.n_groups)
-
-
-def _how_to_refit(fit: Any, start: np.ndarray, shortfall: float) -> str:
-    reml = "" if fit.reml else ", reml=False"
-    numbers = ", ".join(f"{value:.7g}" for value in start)
-    return (
-        "This fit has not converged: statsmodels stopped short of the optimum, by "
-        f"{shortfall:.2g} in log-likelihood, so its estimates are off. Refit with\n"
-        f'    .fit(method=["bfgs", "powell"]{reml})\n'
-        "If you did that already, start from the optimum with\n"
-        f'    .fit(method="nm", start_params=[{numbers}]{reml})'
-    )
-
-
-class _Model:
+class LinearMixedModel:
     """The data reduced to a few numbers a cluster, on scales free of the predictors' units.
 
     The predictors and the outcome, side by side, are split into what each cluster's random effects
@@ -149,10 +91,16 @@ class _Model:
         root[self.lower] = root.T[self.lower] = params
         return root
 
-    def from_statsmodels(self, covariance: np.ndarray) -> np.ndarray:
+    def params_of(self, fit: Any) -> np.ndarray:
         change = np.linalg.inv(self.z_basis)
-        variances, axes = np.linalg.eigh(change @ covariance @ change.T)
+        variances, axes = np.linalg.eigh(change @ np.asarray(fit.cov_re_unscaled) @ change.T)
         return self.pack(axes * np.sqrt(np.maximum(variances, 0)) @ axes.T)
+
+    def loglik_of(self, fit: Any) -> float:
+        """At a singular covariance, statsmodels can get both `llf` and the coefficients wrong."""
+        there = self.profile(self.params_of(fit))
+        slip = np.linalg.solve(self.x_basis, np.asarray(fit.fe_params)) - there.coefficients
+        return there.loglik - slip @ np.linalg.solve(there.covariance, slip) / 2
 
     def start_params(self, params: np.ndarray) -> np.ndarray:
         """The point as MixedLM.fit takes it, moved just off the boundary, where MixedLM fails."""
@@ -210,4 +158,5 @@ class _Model:
             errors=np.sqrt(variances[0].real),
             df=2 / (2 / self.residual_df + from_effects),
             singular=self.is_singular(peak.point),
+            variance_ratio=float(np.sum(self.unpack(peak.point) ** 2)),
         )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from depdata.stats.lmm import is_mixedlm, optimum
+from depdata.stats.optimum import is_mixedlm, optimum
 
 
 def satterthwaite(fit: Any) -> pd.DataFrame:

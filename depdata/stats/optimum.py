@@ -1,0 +1,85 @@
+"""Finish the climb that a statsmodels MixedLM fit began, or refuse the fit and say how to refit."""
+
+import copy
+import warnings
+from typing import Any
+
+import numpy as np
+
+from depdata.stats.estimable import require_clusters
+from depdata.stats.lmm import LinearMixedModel, Optimum
+from depdata.stats.newton import Peak, maximise
+
+# Shortfalls in log-likelihood, worth 0.05 and 0.2 of a standard error.
+NEGLIGIBLE = 0.00125
+NOTICEABLE = 0.02
+
+
+def is_mixedlm(fit: Any) -> bool:
+    """Whether this is a fitted MixedLM, told without the slow import of statsmodels."""
+    return hasattr(fit, "cov_re_unscaled")
+
+
+def optimum(fit: Any) -> Optimum:
+    """The exact optimum of the model that `fit` came from.
+
+    A fit that stopped short is refused if the course's way of fitting does better. That way can
+    stop short too, mostly with random slopes, and then gets a warning if it is far enough to show.
+    """
+    _require_supported(fit)
+    model = LinearMixedModel(fit)
+    peak = _climb(model, model.params_of(fit))
+    shortfall = peak.surface.value - model.loglik_of(fit)
+    reml = "" if fit.reml else ", reml=False"
+    stopped = (
+        "This fit has not converged: statsmodels stopped short of the optimum, by "
+        f"{shortfall:.2g} in log-likelihood, so its estimates are off."
+    )
+    if shortfall > NEGLIGIBLE and _gain_from_refit(model, fit) > NEGLIGIBLE:
+        raise ValueError(f'{stopped} Refit with\n    .fit(method=["bfgs", "powell"]{reml})')
+    if shortfall > NOTICEABLE:
+        start = ", ".join(f"{value:.7g}" for value in model.start_params(peak.point))
+        warnings.warn(
+            f"{stopped} The result here is for the optimum. To bring the fit there too, refit "
+            f'with\n    .fit(method="nm", start_params=[{start}]{reml})',
+            stacklevel=3,
+        )
+    return model.describe(peak)
+
+
+def _climb(model: LinearMixedModel, start: np.ndarray) -> Peak:
+    peak = maximise(model.surface, start)
+    if not peak.converged or model.is_singular(peak.point):
+        # The boundary can hold a lower peak of its own.
+        other = maximise(model.surface, model.pack(np.eye(model.n_effects)))
+        peak = max(peak, other, key=lambda p: (p.converged, p.surface.value))
+    if not peak.converged:
+        raise ValueError(
+            "This model does not converge: the data cannot tell its variances apart. "
+            "Simplify it, starting with any random slope."
+        )
+    return peak
+
+
+def _gain_from_refit(model: LinearMixedModel, fit: Any) -> float:
+    """A fit does not record its optimiser, so the only way to know is to try the advice."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            refit = copy.copy(fit.model).fit(method=["bfgs", "powell"], reml=fit.reml)
+        except np.linalg.LinAlgError:
+            return 0.0
+    return model.loglik_of(refit) - model.loglik_of(fit)
+
+
+def _require_supported(fit: Any) -> None:
+    if fit.k_vc:
+        raise ValueError(
+            "Variance components (vc_formula) are not supported. Fit one level of clustering, "
+            "with a random intercept and any random slopes in re_formula."
+        )
+    if any(option is not None for option in (fit.freepat, fit.cov_pen, fit.model.fe_pen)):
+        raise ValueError(
+            "Constrained and penalised fits are not supported. "
+            "Refit without free, cov_pen and fe_pen."
+        )
+    require_clusters(fit.model.n_groups)
