@@ -95,9 +95,9 @@ def _task(function: ast.FunctionDef, answer: str, marking: Any, folder: Path) ->
         tolerance=tolerance,
         decimals=decimals,
         reference=Route("the solution", answer),
-        right=_routes(marking, "right", "note", answer),
-        accept=_routes(marking, "accept", "note", answer),
-        mistakes=_routes(marking, "mistakes", "hint", answer),
+        right=read_routes(marking, "right", "note", answer),
+        accept=read_routes(marking, "accept", "note", answer),
+        mistakes=read_routes(marking, "mistakes", "hint", answer),
     )
 
 
@@ -136,7 +136,7 @@ def read_text(path: Path) -> str:
         raise CourseError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from error
 
 
-def _routes(marking: dict[str, Any], group: str, label: str, answer: str) -> list[Route]:
+def read_routes(marking: dict[str, Any], group: str, label: str, answer: str) -> list[Route]:
     entries = marking.get(group) or []
     if not isinstance(entries, list):
         raise CourseError(f"`{group}` must be a list, each entry starting with a dash.")

@@ -18,8 +18,8 @@ class ShapeError(Exception):
 def read(value: Any, like: Answer) -> Answer:
     if value is None:
         raise ShapeError(
-            "Your function returns nothing. End it with a `return` line: printing a result "
-            "does not return it."
+            "Your function returns nothing (None). It needs a `return` line, since printing a "
+            "result does not return it. If it has one, print what that line returns."
         )
     if isinstance(like, dict):
         return _named_numbers(value, list(like))

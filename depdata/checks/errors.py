@@ -23,8 +23,8 @@ HINTS = {
         "missing, and keep every other row."
     ),
     r"^PatsyError.*is not defined": (
-        "The formula names a column that the data do not have. Compare its spelling and capitals "
-        "with the data's columns."
+        "The formula names a column that the data do not have. Check its spelling and capitals. "
+        "A column of your own has to be made inside the function."
     ),
     r"positional argument.*'groups'": (
         "The model needs to be told which column identifies the clusters."
@@ -38,7 +38,8 @@ HINTS = {
     r"^TypeError.*(xor|for \^)": "In Python `^` does not raise a number to a power.",
     r"^KeyError": (
         "Your function asks for a column or model term that is not there. Print the names and "
-        "compare them: statsmodels adds the level to a text column's name, in square brackets."
+        "compare them: statsmodels adds the level to a text column's name, in square brackets. "
+        "A column of your own has to be made inside the function."
     ),
     r"^NameError: name '[A-Za-z]' is not defined": (
         "Your function uses a single letter that Python does not know. An option's letter is "

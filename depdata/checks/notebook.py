@@ -9,7 +9,7 @@ from depdata.checks import inputs
 from depdata.checks.answers import read
 from depdata.checks.judging import Verdict, judge
 from depdata.checks.keys import Key, unpack
-from depdata.checks.observing import observe
+from depdata.checks.observing import observe, plain
 
 WIDTH = 76
 LABELS = {"right": "✓ Right", "unanswered": "· Not answered yet"}
@@ -69,6 +69,11 @@ class SelfCheck:
         if waiting:
             _say(f"Run this cell again once these pass their self-checks: {', '.join(waiting)}.")
         return not waiting
+
+    def result(self, name: str, *arguments: Any) -> Any:
+        """What an answer that has passed returns, as a plain number or a dict with our keys."""
+        value = plain(self._namespace[name](*arguments))
+        return read(value, self._tasks[name].example.expected[0][0])
 
     def summary(self) -> None:
         verdicts = {name: self._verdict(name) for name in self._tasks}
