@@ -1,0 +1,1 @@
+"""Running learners' code: in a process of its own, confined, and within limits."""

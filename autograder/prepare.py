@@ -1,0 +1,121 @@
+"""Making a course, and keeping it in step: solutions/ gives source/, which gives release/."""
+
+import os
+import secrets
+import shutil
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from autograder import authoring
+from autograder.course import Course
+from autograder.errors import CourseError
+from autograder.execution.hosts import cores
+from autograder.execution.steps import split
+from autograder.files import digest, read_json, write_json, write_whole
+from autograder.scheme import cells_digest, grade_id, is_answer, read_notebook
+
+_CONFIG = Path(__file__).with_name("nbgrader_config.py.txt")
+
+
+def new_course(course: Course) -> None:
+    if course.secret.exists():
+        raise CourseError(f"{course.root} is already a course. `autograder update` rebuilds it.")
+    if course.root.exists() and (course.root.is_file() or any(course.root.iterdir())):
+        raise CourseError(f"{course.root} is not empty. Give a new folder for the course.")
+    course.solutions.mkdir(parents=True)
+    course.root.chmod(0o700)
+    for solution in authoring.SOLUTIONS.iterdir():
+        shutil.copyfile(solution, course.solutions / solution.name)
+    shutil.copyfile(_CONFIG, course.config)
+    write_whole(course.secret, secrets.token_hex(32) + "\n")
+    course.secret.chmod(0o600)
+
+
+def update(course: Course) -> list[str]:
+    """Rebuild what the instructor changed, and return those activities' names."""
+    secret = course.secret.read_text().strip()
+    origins = {path: _origin(path, secret) for path in _solutions(course)}
+    stale = [path for path in origins if _built(course, path.stem).get("from") != origins[path]]
+    if stale:
+        print(f"Drawing hidden tests for {', '.join(path.stem for path in stale)} ...", flush=True)
+        with ProcessPoolExecutor(min(cores(), len(stale)), get_context("spawn")) as pool:
+            for path, source in zip(
+                stale, pool.map(_build, stale, [secret] * len(stale)), strict=True
+            ):
+                _store(course, path.stem, source, origins[path])
+
+    changed = []
+    for activity in course.activities():
+        source = read_notebook(course.source(activity))
+        _check_references(course, activity, source)
+        stamp, current = course.records / "released" / f"{activity}.json", cells_digest(source)
+        needed = [stamp, course.release(activity), course.root / "gradebook.db"]
+        if not all(path.exists() for path in needed) or read_json(stamp) != current:
+            changed.append((activity, stamp, current))
+    for activity, stamp, current in changed:
+        from autograder.publish import publish  # nbgrader takes a second to import
+
+        publish(course, activity)
+        write_json(stamp, current)
+    return [activity for activity, _, _ in changed]
+
+
+def _solutions(course: Course) -> list[Path]:
+    return sorted(path for path in course.solutions.glob("*.md") if not path.name.startswith("."))
+
+
+def _origin(solution: Path, secret: str) -> str:
+    """A digest of all that a source notebook is built from."""
+    text = solution.read_bytes()
+    tables = [path for path in solution.parent.glob("*.csv") if path.name.encode() in text]
+    return digest(secret, text.hex(), [path.read_bytes().hex() for path in sorted(tables)])
+
+
+def _build(solution: Path, secret: str) -> NotebookNode:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the activities already have a core each
+    return authoring.build_source(solution, secret)
+
+
+def _built(course: Course, activity: str) -> NotebookNode:
+    """What was true of a source notebook when it was last built from its solution."""
+    record = course.records / "built" / f"{activity}.json"
+    return read_json(record) if record.exists() and course.source(activity).exists() else {}
+
+
+def _store(course: Course, activity: str, source: NotebookNode, origin: str) -> None:
+    path = course.source(activity)
+    if path.exists():
+        edited = cells_digest(read_notebook(path))
+        if edited not in (_built(course, activity).get("cells"), cells_digest(source)):
+            kept = course.root / "replaced" / f"{activity}-{edited}.ipynb"
+            write_whole(kept, path.read_bytes())
+            print(f"Your edits to {path.name} gave way to its solution file. They are in {kept}.")
+    write_json(path, source)
+    record = {"from": origin, "cells": cells_digest(source), "references": _references(source)}
+    write_json(course.records / "built" / f"{activity}.json", record)
+
+
+def _references(source: NotebookNode) -> dict[str, list[str]]:
+    """For each task, a digest of its reference solution and one of its test."""
+    tests = {grade_id(cell): cell.source for cell in source.cells}
+    return {
+        name: [digest([step.code for step in split(0, cell.source)]), digest(tests[f"test_{name}"])]
+        for cell in source.cells
+        if is_answer(cell) and f"test_{(name := grade_id(cell))}" in tests
+    }
+
+
+def _check_references(course: Course, activity: str, source: NotebookNode) -> None:
+    """A reference edited in the notebook would be marked against the old one's values."""
+    built = _built(course, activity)
+    if built and built["cells"] != cells_digest(source):
+        for name, (reference, test) in _references(source).items():
+            old_reference, old_test = built["references"].get(name, (reference, test))
+            if reference != old_reference and test == old_test:
+                raise CourseError(
+                    f"The solution of {name} was changed in {course.source(activity)}, but its "
+                    f"expected values come from solutions/{activity}.md. Make the change there."
+                )

@@ -1,0 +1,47 @@
+"""From a source notebook to release/ and the gradebook, by nbgrader's generate_assignment."""
+
+from nbformat import NotebookNode
+from nbgrader import api, utils
+from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+
+from autograder import gradebook
+from autograder.course import Course
+from autograder.errors import CourseError
+from autograder.scheme import grade_id, read_notebook, role
+
+_KINDS = [
+    ("grade_cells", api.GradeCell, utils.is_grade),
+    ("solution_cells", api.SolutionCell, utils.is_solution),
+    ("task_cells", api.TaskCell, utils.is_task),
+    ("source_cells", api.SourceCell, lambda cell: any(map(role(cell).get, _ROLES))),
+]
+_ROLES = ["grade", "locked", "solution", "task"]
+
+
+def publish(course: Course, activity: str) -> None:
+    with gradebook.opened(course) as book:
+        for notebook in book.db.query(api.Notebook).filter_by(name=activity):
+            _match_cells(book, notebook, read_notebook(course.source(activity)))
+    config = gradebook.load_config(course)
+    folders = CourseDirectory(config=config, assignment_id=activity)
+    try:
+        GenerateAssignment(folders, config=config, force=True, log=gradebook.quiet_log()).start()
+    except NbGraderException as error:
+        raise CourseError(f"nbgrader could not release {activity}: {error}") from error
+
+
+def _match_cells(book: api.Gradebook, notebook: api.Notebook, source: NotebookNode) -> None:
+    """Add and remove cells' rows, which nbgrader refuses to do once there are submissions."""
+    for relation, model, belongs in _KINDS:
+        wanted = {grade_id(cell): cell for cell in source.cells if belongs(cell)}
+        for row in list(getattr(notebook, relation)):
+            if wanted.pop(row.name, None) is None:
+                for entries in (api.Grade, api.Comment):
+                    book.db.query(entries).filter_by(cell_id=row.id).delete()
+                book.db.delete(row)
+        for name, cell in wanted.items():
+            values = {"cell_type": cell.cell_type, "max_score": role(cell).get("points", 0)}
+            columns = {key: value for key, value in values.items() if key in model.__table__.c}
+            book.db.add(model(name=name, notebook=notebook, **columns))
+    book.db.commit()
