@@ -13,9 +13,6 @@ class Binomial:
     scale = "log-odds"
     largest = 1.0
 
-    def link(self, mean: np.ndarray) -> np.ndarray:
-        return np.log(mean / (1 - mean))
-
     def mean(self, eta: np.ndarray) -> np.ndarray:
         return 1 / (1 + np.exp(np.minimum(-eta, 700)))
 
@@ -35,8 +32,10 @@ class Binomial:
         return 0.0
 
     def rough_eta(self, y: np.ndarray) -> np.ndarray:
-        """A linear predictor to start from."""
-        return np.full(len(y), self.link(y.mean()))
+        """A stand-in for the linear predictor, on which least squares gives starting values."""
+        share = y.mean()
+        # The floor stops a rare outcome from throwing the start far out.
+        return np.log(share / (1 - share)) + (y - share) / max(share * (1 - share), 0.1)
 
 
 class Poisson:

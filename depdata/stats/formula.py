@@ -134,7 +134,8 @@ class _Factor(patsy.EvalFactor):
             self._check_levels(seen, marked)
             chosen = value.levels if marked else None
             state["levels"] = pd.Index(list(seen if chosen is None else chosen), dtype=object)
-        places = state["levels"].get_indexer(seen)
+        number = {level: place for place, level in enumerate(state["levels"])}
+        places = np.array([number.get(level, -1) for level in seen])
         if places.min() < 0 or codes.min() < 0:
             stranger = list(seen)[places.argmin()] if places.min() < 0 else "NaN"
             raise ValueError(

@@ -12,10 +12,11 @@ from depdata.stats.estimable import orthonormal_basis, refuse_separation, requir
 from depdata.stats.families import FAMILIES, Family
 from depdata.stats.formula import Design, list_some
 from depdata.stats.glmm_result import GLMMResult
-from depdata.stats.newton import SINGULAR, maximise
+from depdata.stats.newton import SINGULAR, Peak, maximise
 from depdata.stats.quadrature import Likelihood
 
 MAX_NODES = 100
+VAST_VARIANCE = 1e6  # of a fitted log-odds or log mean
 EXTREME_SD = 10  # on the log-odds scale; most clusters then have a risk of almost 0 or 1
 
 
@@ -54,18 +55,8 @@ def glmm(
         _require_variation_within(y, design)
 
     loglik = Likelihood(y, design.x, basis, design.clusters, distribution, nagq)
-    start = distribution.rough_eta(y) @ design.x @ basis / len(y)
-    peak = maximise(loglik, np.append(start, 1.0))
-    information = -peak.surface.hessian
-    # On its way to infinity, a coefficient leaves the likelihood flat.
-    if not peak.converged or np.linalg.eigvalsh(information)[0] < 1e-4:
-        refuse_separation(y, design.x, design.names, distribution.largest)
-    if not peak.converged:
-        raise ValueError(
-            "The fit did not converge, so there are no estimates to report. The data may say too "
-            "little about the variance between clusters. Try fewer predictors or a larger nagq, "
-            "and look for extreme values."
-        )
+    peak = maximise(loglik, _start(y, design, basis, distribution))
+    covariance = _covariance(peak, y, design, basis, distribution)
 
     sd = peak.point[-1] if abs(peak.point[-1]) >= SINGULAR else 0.0
     if distribution.name == "binomial" and abs(sd) > EXTREME_SD:
@@ -80,10 +71,41 @@ def glmm(
         distribution,
         nagq,
         coefficients=basis @ peak.point[:-1],
-        covariance=basis @ np.linalg.inv(information)[:-1, :-1] @ basis.T,
+        covariance=basis @ covariance @ basis.T,
         group_var=float(sd**2),
         effects=sd * loglik.modes(),
         llf=float(peak.surface.value + distribution.constant(y)),
+    )
+
+
+def _start(y: np.ndarray, design: Design, basis: np.ndarray, family: Family) -> np.ndarray:
+    """Rough coefficients, then the SD that the scatter of the clusters around them suggests."""
+    coefficients = family.rough_eta(y) @ design.x @ basis / len(y)
+    mean = family.mean(design.x @ (basis @ coefficients))
+    residual = np.bincount(design.clusters, y - mean)
+    weight = np.bincount(design.clusters, family.variance(mean))
+    variance = np.sum(residual**2 - weight) / np.sum(weight**2)
+    return np.append(coefficients, np.sqrt(np.clip(variance, 0.1, 4)))
+
+
+def _covariance(
+    peak: Peak, y: np.ndarray, design: Design, basis: np.ndarray, family: Family
+) -> np.ndarray:
+    """The covariance of the coefficients in `basis`, unless the climb found no real peak."""
+    if peak.converged:
+        covariance = np.linalg.inv(-peak.surface.hessian)[:-1, :-1]
+        # On its way to infinity, a coefficient leaves the likelihood flat.
+        if np.abs(covariance).max() < VAST_VARIANCE:
+            return covariance
+    refuse_separation(y, design.x, design.names, family.largest)
+    if peak.converged:  # one extreme value flattens it too, but the other rows are still sound
+        x = design.x @ basis
+        if np.quantile(np.sum(x @ covariance * x, axis=1), 0.9) < VAST_VARIANCE:
+            return covariance
+    raise ValueError(
+        "The fit did not converge, so there are no estimates to report. The predictors and "
+        "clusters together may predict the outcome almost perfectly. Try fewer predictors or "
+        "a larger nagq, and look for extreme values."
     )
 
 

@@ -62,7 +62,7 @@ class _Block:
         self.y, self.x, self.sizes, self.family = y, x, sizes, family
         self.starts = np.cumsum(sizes) - sizes
         self.y_total = self.total(y)
-        self.mode = np.zeros(len(sizes))
+        self.mode, self.sd = np.zeros(len(sizes)), 1.0
 
     def total(self, by_row: np.ndarray) -> np.ndarray:
         return np.add.reduceat(by_row, self.starts, axis=-1)
@@ -78,14 +78,16 @@ class _Block:
 
     def find_mode(self, fixed: np.ndarray, sd: float) -> np.ndarray:
         """Newton's method in every cluster at once, from the last modes found."""
-        mode, step = self.mode, np.zeros_like(self.mode)
+        # When sd grows, start from the old u: the old v could put a cluster far out.
+        mode = self.mode * (self.sd / sd if abs(sd) > abs(self.sd) else np.sign(self.sd * sd))
+        step = np.zeros_like(mode)
         reach = np.full_like(mode, 2 / max(abs(sd), 0.1))
         for _ in range(MAX_MODE_STEPS):
             mean = self.family.mean(fixed + self.spread(sd * mode))
             slope = sd * (self.y_total - self.total(mean)) - mode
             wanted = slope / (1 + sd**2 * self.total(self.family.variance(mean)))
             if np.abs(wanted).max() * max(abs(sd), 1) < 1e-6:  # the error left is its square
-                self.mode = mode + wanted
+                self.mode, self.sd = mode + wanted, sd
                 return self.mode
             # A cluster that overshot takes shorter steps, so it cannot swing for ever.
             reach = np.where(wanted * step < -1e-18, np.abs(step) / 2, reach)
