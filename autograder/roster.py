@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from autograder.course import Course
 from autograder.errors import CourseError
@@ -24,6 +25,7 @@ class HandIn:
     order: float | None
     standing: int  # See intake.recognise.Standing.
     source: str
+    versions: tuple[str, ...]  # A digest of each notebook that has counted, this one last.
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,16 @@ def load(course: Course) -> dict[str, Student]:
         saved = json.loads(path.read_bytes())
         if saved["version"] != VERSION:
             raise CourseError(f"{path} was written by another version of autograder.")
-        return {
-            row["id"]: Student(**row | {"hand_ins": tuple(HandIn(**h) for h in row["hand_ins"])})
-            for row in saved["students"]
-        }
+        return {row["id"]: _student(row) for row in saved["students"]}
     except (ValueError, KeyError, TypeError) as error:
         raise CourseError(
             f"{path} is damaged ({error}). Restore it, or delete it and grade each download again."
         ) from error
+
+
+def _student(row: dict[str, Any]) -> Student:
+    hand_ins = (HandIn(**each | {"versions": tuple(each["versions"])}) for each in row["hand_ins"])
+    return replace(Student(**row), hand_ins=tuple(hand_ins))
 
 
 def save(course: Course, students: Mapping[str, Student]) -> None:

@@ -12,16 +12,21 @@ CLASS_SIZE = 30
 WRITTEN = "This is a placeholder for a few sentences in the student's own words."
 
 
-def write_download(classroom: Classroom, path: Path) -> None:
+def answers_of(classroom: Classroom, number: int, activity: str) -> dict[str, str]:
     """Student 01 has everything right, and Student 02 hands in the notebooks untouched."""
+    if number == 2:
+        return {}
+    skill = 1 if number == 1 else random.Random(number).uniform(0.5, 1)
+    return classroom.drawn_answers(activity, number, skill) | {"written": WRITTEN}
+
+
+def write_download(classroom: Classroom, path: Path) -> None:
     file_ids = itertools.count(700_001)
     activities = list(classroom.tasks)
     mishaps = {(3 + n, activities[n % len(activities)]): each for n, each in enumerate(MISHAPS)}
     files = {}
     for number, activity in itertools.product(range(1, CLASS_SIZE + 1), activities):
-        skill = random.Random(number).uniform(0.5, 1)
-        answers = classroom.drawn_answers(activity, number, skill) | {"written": WRITTEN}
-        answers = {1: answers | classroom.right_answers(activity), 2: {}}.get(number, answers)
+        answers = answers_of(classroom, number, activity)
         mishap = mishaps.get((number, activity), tidy)
         late = "_LATE" if (number, activity) == (CLASS_SIZE, activities[0]) else ""
         for name, data in mishap(activity, classroom.notebook(activity, answers)).items():

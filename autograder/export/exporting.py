@@ -34,7 +34,8 @@ def export(
         for id, name in sorted(results.points)
         if not wanted or name in wanted
     ]
-    platforms = sorted({student.platform for student, _ in work} - {""})
+    if not work:
+        raise CourseError(f"Nothing has been graded yet for {activity}.")
     folder = course.root / "export"
     if grade_file:
         sheet = sheets.read(grade_file)
@@ -50,12 +51,10 @@ def export(
         lines += [
             f"For a file that {platform} imports, download {sheets.WHERE_FROM[platform]}, "
             "and run `autograder export COURSE GRADE_FILE`."
-            for platform in platforms
+            for platform in sorted({student.platform for student, _ in work} - {""})
         ]
     lines += [_describe(None, p.file, p.cause) for p in results.problems if not p.student]
-    pages = feedback.write_zip(course, work, folder / "feedback.zip")
-    lines.append(f"feedback.zip holds {pages} pages.")
-    lines += [feedback.HOW_TO_RETURN[platform] for platform in platforms]
+    lines += feedback.write_zip(course, work, folder / "feedback.zip")
     return Exported([marks, folder / "feedback.zip"], lines)
 
 

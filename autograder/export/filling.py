@@ -58,6 +58,8 @@ def fill(sheet: Sheet, results: Results, wanted: list[str] | None, title: str | 
             if remark:
                 attention.append(f"{_who(person)}, {column.title}: {remark}")
         scaled = "" if scale == 1 else f", scaled from {out_of:g} to {out_of * scale:g}"
+        if not columns.maximum(column):
+            scaled = f", out of {out_of:g}, as the file states no maximum"
         lines.append(f"{column.title}: {count} marks from {' + '.join(activities)}{scaled}.")
         attention += _unmatched(matches, results, column, activities, scale)
     used = {activity for activities in plan.values() for activity in activities}
@@ -108,9 +110,9 @@ def _unmatched(
 def _use_decimal_points(sheet: Sheet) -> None:
     """The file goes out with commas between cells, whatever a spreadsheet made of it."""
     for row in sheet.rows[1:]:
-        for index in range(min(column.index for column in sheet.columns), len(row)):
-            if re.fullmatch(r"-?\d+,\d+", row[index]) and table.number(row[index]) is not None:
-                row[index] = row[index].replace(",", ".")
+        for index, cell in enumerate(row):
+            if re.fullmatch(r"-?\d+,\d+", cell) and table.number(cell) is not None:
+                row[index] = cell.replace(",", ".")
 
 
 def _who(person: Person) -> str:

@@ -30,7 +30,8 @@ def write_grades(
         if only_activities and activity not in only_activities:
             continue
         for id in ids:
-            time, marks = None, [None] * 3
+            time = None
+            marks: list[float | None] = [None] * 3
             if score := scores.get((id, activity)):
                 raw = sum(cell.points for cell in score.cells.values())
                 time = score.timestamp

@@ -110,7 +110,7 @@ def _canvas(rows: Rows) -> Sheet | None:
     key = ids[0]
     # Under the headings come "Manual Posting", if that is in use, and then "Points Possible".
     settings = [row for row in rows[1:] if not row[key].strip()]
-    maxima = next((row for row in settings if row[names[-1]].strip()), [""] * len(heading))
+    maxima = next((row for row in settings if re.search(r"\d", "".join(row))), [""] * len(heading))
     columns = [
         Column(index, found[1], maxima[index].strip())
         for index, title in enumerate(heading)
@@ -129,7 +129,7 @@ def _brightspace(rows: Rows) -> Sheet | None:
     columns = [
         Column(index, found[1], found[2] or "")
         for index, title in enumerate(heading)
-        if (found := re.match(r"(.*) Points Grade\b(?:.*?MaxPoints:([\d.,]*\d))?", title, re.I))
+        if (found := re.match(r"(.*) Points Grade\b(?:.*?Max ?Points\W*([\d.,]*\d))?", title, re.I))
     ]
     names = _find(heading, "firstname", "lastname")
     people = _people(rows[1:], names or logins[:1], None, logins + _find(heading, "email"))
@@ -160,11 +160,12 @@ def _moodle(rows: Rows) -> Sheet | None:
     """The headings are translated, so the columns are told by what they hold."""
     heading = rows[0]
     key = (_find(heading, "identifier") or [0])[0]
-    found = [PARTICIPANT.fullmatch(row[key].strip()) for row in rows[1:]]
-    if len(heading) < 4 or not found or not found[0]:
+    body = [row for row in rows[1:] if row[key].strip()]
+    found = [PARTICIPANT.fullmatch(row[key].strip()) for row in body]
+    if len(heading) < 4 or not any(found[:1]) or PARTICIPANT.fullmatch(heading[key]):
         return None
-    participants = {id[1]: row for id, row in zip(found, rows[1:], strict=True) if id}
-    held = [{row[i].strip() for row in participants.values()} for i in range(len(heading))]
+    participants = [(id[1], row) for id, row in zip(found, body, strict=True) if id]
+    held = [{row[i].strip() for _, row in participants} for i in range(len(heading))]
     pairs = [  # The grade comes just before its maximum, which is the same number in every row.
         [index - 1, index]
         for index in range(2, len(heading))
@@ -177,10 +178,13 @@ def _moodle(rows: Rows) -> Sheet | None:
         pairs.append(in_english)
     if not pairs and not in_english:
         return None
-    columns = [Column(grade, heading[grade], min(held[most])) for grade, most in pairs[-1:]]
+    columns = [
+        Column(grade, heading[grade], " or ".join(sorted(held[most] - {""})))
+        for grade, most in pairs[-1:]
+    ]
     name = (_find(heading, "fullname") or [1])[0]
     people = [
         Person(row, row[name].strip(), id, [cell.strip() for cell in row if "@" in cell][:1])
-        for id, row in participants.items()
+        for id, row in participants
     ]
     return Sheet("Moodle", rows, columns, people)

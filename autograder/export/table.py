@@ -30,7 +30,7 @@ def readings(path: Path) -> Iterator[Rows]:
     text = decode(data).rstrip("\x1a")
     csv.field_size_limit(MAX_MB * 2**20)  # Moodle puts whole online texts in a cell.
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text, None), delimiter=separator)
         yield [row for row in reader if "".join(row).strip()]
 
 
@@ -43,7 +43,7 @@ def write(path: Path, rows: Iterable[Iterable[object]]) -> None:
 def number(text: str) -> float | None:
     """The number in a cell, with either decimal mark. None if there is none, or it is ambiguous."""
     text = text.strip()
-    if re.fullmatch(r"-?\d+(\.\d+)?|-?\d+,(?!\d{3}$)\d+", text):
+    if re.fullmatch(r"-?\d+(\.\d+|,(?!\d{3}$)\d+)?(E[+-]\d\d)?", text):
         return float(text.replace(",", "."))
     if found := re.fullmatch(r"(\d{1,3}([.,\s'])\d{3})(?!\2)[.,](\d+)", text):
         return float(f"{found[1].replace(found[2], '')}.{found[3]}")

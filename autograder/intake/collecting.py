@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.errors import CourseError
+from autograder.intake import history
 from autograder.intake.attempts import Attempt, choose
 from autograder.intake.layout import Layout
 from autograder.intake.platforms import Upload
@@ -14,7 +15,7 @@ from autograder.intake.reading import Reader, Reading, Reject
 from autograder.intake.recognise import Recogniser, Standing
 from autograder.intake.records import Intake, Problem, Submission
 from autograder.intake.tree import open_tree
-from autograder.roster import HandIn, Register, Student
+from autograder.roster import Register, Student
 
 
 def collect(
@@ -65,16 +66,13 @@ def _settle(
     hand_ins = {hand_in.activity: hand_in for hand_in in student.hand_ins}
     problems = list(_problems(reading.rejects, {a: chosen[a][0] for a in chosen}, uploads))
     for activity, (attempt, _) in list(chosen.items()):
-        upload, before = attempt.upload, hand_ins.get(activity)
-        source = str(download / attempt.file).encode(errors="replace").decode()
-        prefix = upload.prefix or (before.prefix if before else "")
-        now = HandIn(activity, prefix, upload.order, int(attempt.match.standing), source)
-        if before and now.standing < before.standing and source != before.source:
+        before = hand_ins.get(activity)
+        now = history.hand_in(attempt, activity, download, before)
+        if cause := history.objection(now, before):
             del chosen[activity]
-            if not has_work:
-                cause = "It holds few answers or none, so the work handed in before still counts."
+            if not (has_work and cause == history.LESSER):  # Then it only came along with the work.
                 problems.append((activity, attempt.file, cause))
-        elif not (before and before.order and now.order and now.order < before.order):
+        elif not history.is_older(now, before):
             hand_ins[activity] = now
     student = replace(student, hand_ins=tuple(hand_ins[a] for a in sorted(hand_ins)))
     intake.students[student.id] = student
@@ -115,8 +113,8 @@ def _problems(
             yield reject.activity, reject.file, reject.cause + instead
     if not taken and not told:
         files = ", ".join(reject.file.rpartition("/")[2] for reject in rejects[:5])
-        cause = f"No notebook was handed in, only {files}." if files else "No notebook is in it."
-        yield None, uploads[-1].item.path, cause
+        only = f", only {files}" if files else ""
+        yield None, uploads[-1].item.path, f"No notebook of this course was handed in{only}."
     elif not told:
         for upload in uploads:
             if upload.receipt and (upload.order or 0) > last:

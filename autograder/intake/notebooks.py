@@ -8,9 +8,10 @@ import re
 from typing import Any, NamedTuple
 
 from autograder.intake.records import Unreadable
+from autograder.intake.tree import MB
 
 MAX_CELLS = 2_000
-MAX_SCRIPT_CHARACTERS = 1_000_000
+MAX_SCRIPT_LINES = 5_000
 CELL_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 METADATA = {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}}
 
@@ -36,15 +37,22 @@ def read_notebook(text: str) -> list[Cell]:
         raise Unreadable("The notebook holds data too deep or too long to read.") from error
 
 
+def looks_like_script(text: str) -> bool:
+    """Python, and not Markdown, HTML or rich text that quotes it."""
+    return bool(re.search("^def ", text, re.M)) and not re.search(r"\A\s*[<{]|^```", text, re.M)
+
+
 def read_script(text: str) -> list[Cell]:
-    """A notebook that was exported as Python or Markdown."""
+    """A notebook that was exported as Python."""
     import jupytext  # Slow to import, and few classes need it.
 
-    if len(text) > MAX_SCRIPT_CHARACTERS:
-        raise Unreadable(f"The script is over the limit of {MAX_SCRIPT_CHARACTERS:,} characters.")
-    text = text.replace("\r\n", "\n")
+    lines = text.replace("\r\n", "\n").split("\n")
+    if len(lines) > MAX_SCRIPT_LINES or len(text) > MB:
+        raise Unreadable(f"The script is over the limit of {MAX_SCRIPT_LINES:,} lines or 1 MB.")
+    form = "py:percent" if any(line.startswith("# %%") for line in lines) else "py:light"
     try:
-        notebook = jupytext.reads(text, "md" if re.search("^```", text, re.M) else "py")
+        # With a line of ours first, jupytext takes no settings from the file's header.
+        notebook = jupytext.reads("\n".join(["# Handed in as a script.", "", *lines]), form)
     except Exception as error:  # jupytext passes on whatever its parsers raise.
         raise Unreadable(f"The script cannot be read as a notebook ({error}).") from error
     return [cell._replace(id="") for cell in cells_of(notebook)]  # Its ids are random.

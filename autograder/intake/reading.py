@@ -60,12 +60,13 @@ class Reader:
             is_script = not notebooks.looks_like_notebook(text)
             if not is_script:
                 cells = notebooks.read_notebook(text)
-            elif self.recogniser.mentioned(text) and re.search(r"^def ", text, re.M):
+            elif self.recogniser.mentioned(text) and notebooks.looks_like_script(text):
                 cells = notebooks.read_script(text)
             else:
                 serious = bool(MAY_BE_WORK.search(item.name))
                 raise Unreadable("It is not a notebook." if content.strip() else "It is empty.")
             if not (matches := self.recogniser.activities(cells)):
+                serious = any(cell.source.strip() for cell in cells)
                 raise Unreadable("It is a notebook, but it holds none of this course's tasks.")
         except Unreadable as error:
             own = item.path if not upload.platform else own_name(upload, item.path)

@@ -68,7 +68,7 @@ class Recogniser:
         return sorted((a for a in counts if counts[a]), key=lambda activity: -counts[activity])
 
     def _is_answer(self, body: str) -> bool:
-        if "NotImplementedError" in body and not re.search(r"^\s*return\b", body, re.M):
+        if "NotImplementedError" in body and not re.search(r"^[ \t]*return\b", body, re.M):
             return False
         return any(not line.startswith("#") for line in _lines([body]) - self._given)
 

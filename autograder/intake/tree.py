@@ -17,18 +17,20 @@ from autograder.intake.records import Unreadable
 MB = 2**20
 MAX_ENTRIES = 200_000  # In the whole download.
 MAX_FOLDER_DEPTH = 32
+MAX_NAME = 512
 MAX_FILE_BYTES = 100 * MB
 MAX_HAND_IN_BYTES = 500 * MB  # One upload or one student's folder, with its zips unpacked.
 MAX_HAND_IN_FILES = 2_000
 MAX_ZIP_DEPTH = 3  # Zips within zips, below the download itself.
 
 LITTER = re.compile(
-    r"\.[_~].*|~\$.*|\.(?!.*ipynb$).*|.*Zone\.Identifier|Icon\r|Thumbs\.db|desktop\.ini"
+    r"\.[_~].*|~\$.*|.*Zone\.Identifier|Icon\r|Thumbs\.db|desktop\.ini"
+    r"|\.(?!.*(ipynb$|_assignsubmission_)).*"  # In Moodle, "." stands in for a missing first name.
     r"|_*ipynb_checkpoints|__MACOSX|__pycache__|site-packages|node_modules",
     re.I | re.S,
 )
 LINK = "It is a link or a special file, and those are never followed."
-TOO_DEEP = f"It lies more than {MAX_FOLDER_DEPTH} folders deep."
+TOO_DEEP = f"It lies more than {MAX_FOLDER_DEPTH} folders deep, or its name is far too long."
 
 
 @dataclass(slots=True)
@@ -173,8 +175,8 @@ def _list_zip(file: Path | io.BytesIO, parent: str) -> list[Item]:
             if LITTER.fullmatch(part):
                 break
             path = above + part
-            if depth > MAX_FOLDER_DEPTH:
-                folders[above].append(Item(path, refusal=TOO_DEEP))
+            if depth > MAX_FOLDER_DEPTH or len(part) > MAX_NAME:
+                folders[above].append(Item(above + part[:MAX_NAME], refusal=TOO_DEEP))
                 break
             if depth == len(parts) and not name.endswith("/"):
                 folders[above].append(_zip_item(archive, entry, path))
