@@ -1,0 +1,1 @@
+"""The seeded simulation studies behind the book's second part."""
