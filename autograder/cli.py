@@ -41,13 +41,18 @@ def _update(course: Course, _: argparse.Namespace) -> None:
 
 
 def _grade(course: Course, options: argparse.Namespace) -> None:
-    from autograder.grade import Options, grade
-    from autograder.prepare import update
+    from autograder.execution.hosts import open_host
 
-    with _alone_in(course):
+    private = [course.root, *filter(None, [options.submissions])]
+    with _alone_in(course), open_host(private, confined=not options.unconfined) as host:
+        # The warm process is importing on another core while these are imported here.
+        from autograder.grade import grade, take_in
+        from autograder.prepare import update
+
         update(course)
-        settings = Options(options.timeout, confined=not options.unconfined, force=options.force)
-        print(f"Newly graded: {grade(course, options.submissions, settings)}.")
+        if options.submissions:
+            take_in(course, options.submissions)
+        print(f"Newly graded: {grade(course, host, options.timeout, options.force)}.")
         _write_results(course)
 
 
@@ -134,6 +139,6 @@ def _parser() -> argparse.ArgumentParser:
 
     add = made["export"].add_argument
     add("grade_file", type=_path, nargs="?", metavar="GRADE_FILE", help="as the platform gave it")
-    add("--activity", help="export this activity alone, such as activity_5_1")
+    add("--activity", help="what the column holds: 5.1, or 5.1,5.2, or all")
     add("--column", help="the grade file's column to fill, if that is not plain")
     return parser

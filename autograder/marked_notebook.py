@@ -97,6 +97,6 @@ def _verdict(mark: Mark, out_of: float) -> list[Cell]:
         return [_stream("stdout", mark.message)]
     if 0 < mark.points < out_of:
         data = {"text/plain": str(mark.points)}
-        result = {"output_type": "execute_result", "execution_count": None, "metadata": {}}
+        result: Cell = {"output_type": "execute_result", "execution_count": None, "metadata": {}}
         return [result | {"data": data}]
     return [_stream("stderr", mark.message)]

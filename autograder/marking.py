@@ -13,7 +13,7 @@ from nbformat import NotebookNode
 from autograder.answers import answer_cells, code_cells
 from autograder.execution import limits
 from autograder.execution.run import Job, Reply, Run
-from autograder.execution.steps import plan
+from autograder.execution.steps import SETUP_CELL, plan, split
 from autograder.files import digest
 from autograder.scheme import Scheme, Test, grade_id
 from depdata.checks import Key, judge
@@ -49,10 +49,9 @@ def make_job(cells: Sequence[NotebookNode], scheme: Scheme, seconds: float) -> J
     # An ordinary test holds its expected values, so those go last, after every answer is in.
     tests = sorted(scheme.tests, key=lambda test: test.key is None)
     code = code_cells(cells, scheme)
-    ordinary = {len(cells) + n: test.code for n, test in enumerate(tests) if not test.key}
-    steps = plan(code | ordinary, scheme.setup, scheme.provided)
+    ordinary = [step for test in tests if not test.key for step in split(SETUP_CELL, test.code)]
     return Job(
-        steps=[step for step in steps if step.cell not in ordinary],
+        steps=plan(code, scheme.setup, scheme.provided, ordinary),
         tests={test.name: _request(test) for test in tests},
         answers=[test.key.name for test in tests if test.key],
         files=scheme.files,

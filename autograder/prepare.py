@@ -6,6 +6,7 @@ import shutil
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode
 
@@ -79,7 +80,7 @@ def _build(solution: Path, secret: str) -> NotebookNode:
     return authoring.build_source(solution, secret)
 
 
-def _built(course: Course, activity: str) -> NotebookNode:
+def _built(course: Course, activity: str) -> dict[str, Any]:
     """What was true of a source notebook when it was last built from its solution."""
     record = course.records / "built" / f"{activity}.json"
     return read_json(record) if record.exists() and course.source(activity).exists() else {}

@@ -10,13 +10,13 @@ from autograder.course import Course
 from autograder.errors import CourseError
 from autograder.scheme import grade_id, read_notebook, role
 
+_ROLES = ["grade", "locked", "solution", "task"]
 _KINDS = [
     ("grade_cells", api.GradeCell, utils.is_grade),
     ("solution_cells", api.SolutionCell, utils.is_solution),
     ("task_cells", api.TaskCell, utils.is_task),
     ("source_cells", api.SourceCell, lambda cell: any(map(role(cell).get, _ROLES))),
 ]
-_ROLES = ["grade", "locked", "solution", "task"]
 
 
 def publish(course: Course, activity: str) -> None:

@@ -29,8 +29,13 @@ class Step:
     show: bool = False  # the last expression of a cell, whose value Jupyter would show
 
 
-def plan(cells: Mapping[int, str], setup: Sequence[Step], provided: Iterable[Step]) -> list[Step]:
-    """The learner's statements in order, and those of ours that theirs rely on.
+def plan(
+    cells: Mapping[int, str],
+    setup: Sequence[Step],
+    provided: Iterable[Step],
+    tests: Iterable[Step] = (),
+) -> list[Step]:
+    """The learner's statements in order, and those of ours that theirs or `tests` rely on.
 
     The rest of ours (explorers, self-checks, stubs) cannot change a mark, and is slow.
     """
@@ -38,7 +43,7 @@ def plan(cells: Mapping[int, str], setup: Sequence[Step], provided: Iterable[Ste
     steps = [*setup, *(step for pair in _rejoined(cells).items() for step in split(*pair))]
     steps = [step for step in steps if not (step.code in ours and _is_stub(step))]
     kept = {step for step in steps if step.code not in ours}
-    added = kept
+    added = kept | set(tests)
     while added:
         needed = {name for step in added for name in step.reads}
         added = {step for step in steps if step.binds & needed} - kept

@@ -79,11 +79,7 @@ def _settle(
     intake.problems += [Problem(student, *problem) for problem in problems]
     for activity, (attempt, choice) in chosen.items():
         upload = attempt.upload
-        notes = (
-            choice,
-            "Canvas marks it as late." if upload.late else "",
-            "" if attempt.match.answers else "No task in it seems to have been attempted.",
-        )
+        notes = (choice, "Canvas marks it as late." if upload.late else "")
         intake.submissions.append(
             Submission(
                 student,

@@ -50,7 +50,7 @@ def write_report(
     names = dict(sorted(names.items(), key=lambda item: item[1].casefold()))
     # Moodle gives a student a new id in each assignment, so only its worksheet can tell.
     lasting = [id for id in names if id not in students or not students[id].one_assignment_only]
-    activities = [
+    activities: list[dict[str, Any]] = [
         _activity(course, activity, [result for result in results if result.activity == activity])
         | {"missing": [student for student in lasting if (student, activity) not in by_key]}
         for activity in sorted({result.activity for result in results})
