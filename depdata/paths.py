@@ -8,3 +8,7 @@ _INSTALLED = _PACKAGE / "_course"
 ROOT = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.parent
 ACTIVITIES = ROOT / "activities"
 DATA = ROOT / "data"
+
+# Where `depdata start` serves the book unless told otherwise, and so where the notebooks link to.
+BOOK_PORT = 8750
+BOOK_URL = f"http://localhost:{BOOK_PORT}/"

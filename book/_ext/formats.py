@@ -1,0 +1,31 @@
+"""How the book writes a number."""
+
+import re
+from numbers import Integral, Real
+
+
+def p_value(p: float) -> str:
+    """Two decimals, but three where the third could matter."""
+    if p < 0.001:
+        return "< 0.001"
+    return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_equals(p: float) -> str:
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def written(value: object, spec: str = "") -> str:
+    """Format a value. Beside Python's own formats, `p` is a p-value and `s` is any value as text."""
+    if isinstance(value, str) and spec in ("", "s", "p") or spec == "s":
+        return str(value)
+    if isinstance(value, Real) and spec == "p":
+        return p_value(float(value))
+    if isinstance(value, Real) and not isinstance(value, Integral) and not spec:
+        raise ValueError(f"{value} needs a format, such as :.2f")
+    text = format(value, spec)
+    return re.sub(r"^-(?=[0.]+%?$)", "", text)  # what rounds to zero has no sign
+
+
+def with_minus_signs(text: str) -> str:
+    return re.sub(r"(?<![\w.)])-(?=\.?\d)", "\N{MINUS SIGN}", text)

@@ -1,0 +1,64 @@
+"""HTML elements that docutils has no node for, such as <details>, and their directives' base."""
+
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.util.docutils import SphinxDirective
+from sphinx.writers.html5 import HTML5Translator
+
+
+class Block(nodes.General, nodes.Element):
+    """An element that holds paragraphs or other blocks."""
+
+
+class Line(nodes.General, nodes.TextElement):
+    """An element that holds running text."""
+
+
+def block(tag: str, *children: nodes.Node, css: str = "", **attributes: str) -> Block:
+    """`<tag class=css>`. An underscore in an attribute's name stands for a hyphen."""
+    return Block("", *children, tag=tag, classes=css.split(), html=attributes)
+
+
+def line(tag: str, *children: nodes.Node | str, css: str = "", **attributes: str) -> Line:
+    """The same as `block`, around running text."""
+    text = [nodes.Text(child) if isinstance(child, str) else child for child in children]
+    return Line("", "", *text, tag=tag, classes=css.split(), html=attributes)
+
+
+def raw(html: str) -> nodes.raw:
+    return nodes.raw("", html, format="html")
+
+
+class Directive(SphinxDirective):
+    """A directive with Markdown inside."""
+
+    has_content = True
+    final_argument_whitespace = True
+
+    def body(self) -> list[Any]:
+        self.assert_has_content()
+        return list(self.parse_content_to_nodes())
+
+    def inline(self, text: str) -> list[nodes.Node]:
+        return self.parse_inline(text, lineno=self.lineno)[0]
+
+    def required(self, option: str) -> str:
+        if not self.options.get(option):
+            raise self.error(f"{{{self.name}}} needs :{option}:")
+        return self.options[option]
+
+
+def _open(writer: HTML5Translator, node: nodes.Element) -> None:
+    attributes = {name.replace("_", "-"): value for name, value in node["html"].items()}
+    writer.body.append(writer.starttag(node, node["tag"], "", **attributes))
+
+
+def _close(writer: HTML5Translator, node: nodes.Element) -> None:
+    writer.body.append(f"</{node['tag']}>")
+
+
+def setup(app: Sphinx) -> None:
+    app.add_node(Block, html=(_open, _close))
+    app.add_node(Line, html=(_open, _close))

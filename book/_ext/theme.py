@@ -1,0 +1,43 @@
+"""Keep pages light: the theme ships far more than the book uses."""
+
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from fontTools import subset
+from sphinx.application import Sphinx
+
+# Menu, sun, moon, half circle, magnifier, angles, chevron, download, external link, cross.
+ICONS = "\uf0c9\uf185\uf186\uf042\uf002\uf104\uf105\uf078\uf019\uf35d\uf00d"
+MATH_FILES = ("katex", "auto-render")
+UNUSED = ("**/*.map", "scripts/fontawesome.js*", "vendor/fontawesome/webfonts/*.ttf")
+
+
+def _drop_unused_math(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], tree: nodes.document | None
+) -> None:
+    if tree and tree.next_node(lambda node: isinstance(node, nodes.math | nodes.math_block)):
+        return
+    for kind in ("script_files", "css_files"):
+        context[kind][:] = [f for f in context[kind] if not str(f.filename).startswith(MATH_FILES)]
+
+
+def _trim_static_files(app: Sphinx, error: Exception | None) -> None:
+    if error or app.builder.format != "html":
+        return
+    static = Path(app.outdir) / "_static"
+    options = subset.Options(flavor="woff", layout_features=[])
+    with subset.load_font(static / "vendor/fontawesome/webfonts/fa-solid-900.ttf", options) as font:
+        subsetter = subset.Subsetter(options)
+        subsetter.populate(text=ICONS)
+        subsetter.subset(font)
+        subset.save_font(font, static / "fonts/icons.woff", options)
+    for pattern in UNUSED:
+        for path in static.glob(pattern):
+            path.unlink()
+    (static.parent / ".nojekyll").touch()  # or GitHub Pages hides the folders that start with _
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("html-page-context", _drop_unused_math, priority=900)
+    app.connect("build-finished", _trim_static_files)

@@ -1,0 +1,139 @@
+"""Explorers: a plot and a sentence that follow some sliders.
+
+A notebook shows one through ipywidgets. The book asks the same object for every frame in advance.
+"""
+
+import inspect
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from depdata import style
+
+if TYPE_CHECKING:
+    import ipywidgets
+
+FRAME_INCHES = (4.6, 3.2)
+FRAME_DPI = 170
+
+
+@dataclass(frozen=True)
+class Slider:
+    """The values that a slider steps through. It starts at `start`, or else at the first."""
+
+    label: str
+    values: Sequence[Any]
+    start: Any = None
+    format: str = "{}"
+
+    def __post_init__(self) -> None:
+        if len(self.values) < 2:
+            raise ValueError(f"The slider {self.label!r} needs at least two values.")
+        if self.start is not None and self.start not in self.values:
+            raise ValueError(f"The slider {self.label!r} has no value {self.start!r} to start at.")
+
+    @property
+    def position(self) -> int:
+        """Where the slider starts."""
+        return 0 if self.start is None else list(self.values).index(self.start)
+
+    @property
+    def readouts(self) -> list[str]:
+        """Each value as the reader sees it."""
+        return [self.format.format(value) for value in self.values]
+
+
+@dataclass
+class Explorer:
+    """What `explore` returns. It draws nothing until it is shown."""
+
+    function: Callable[..., str]
+    sliders: dict[str, Slider]
+
+    @property
+    def description(self) -> str:
+        """What the picture shows, for a reader who cannot see it."""
+        return " ".join((inspect.getdoc(self.function) or "").split())
+
+    @style.styled
+    def frame(self, positions: Sequence[int]) -> tuple[Image.Image, str]:
+        """The picture and the sentence with each slider at the given position."""
+        sentence = self._plot(self._axes, positions)
+        canvas = self._axes.figure.canvas
+        assert isinstance(canvas, FigureCanvasAgg)
+        canvas.draw()
+        picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+        return picture.convert("RGB"), sentence
+
+    @cached_property
+    def _axes(self) -> Axes:
+        # Making ticks and laying them out is most of the cost of a plot, so it is done once.
+        figure = Figure(figsize=FRAME_INCHES, dpi=FRAME_DPI, layout="constrained")
+        FigureCanvasAgg(figure)
+        ax = figure.add_subplot()
+        self._plot(ax, [slider.position for slider in self.sliders.values()])
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+        return ax
+
+    def _plot(self, ax: Axes, positions: Sequence[int]) -> str:
+        drawn = [*ax.lines, *ax.collections, *ax.patches, *ax.texts, *ax.images, *ax.artists]
+        for artist in filter(None, [*drawn, *ax.child_axes, ax.get_legend()]):
+            artist.remove()
+        ax.containers.clear()
+        ax.set_prop_cycle(None)
+        settings = zip(self.sliders.items(), positions, strict=True)
+        return self.function(ax, **{name: slider.values[at] for (name, slider), at in settings})
+
+    def widget(self) -> "ipywidgets.VBox":
+        """The sliders, the picture and the sentence as ipywidgets."""
+        import ipywidgets  # the book does without it
+
+        controls = [
+            ipywidgets.SelectionSlider(
+                options=slider.readouts,
+                index=slider.position,
+                description=slider.label,
+                style={"description_width": "13em"},
+                layout={"width": "100%"},
+            )
+            for slider in self.sliders.values()
+        ]
+        image = ipywidgets.Image(format="jpeg", tooltip=self.description, layout={"width": "100%"})
+        words = ipywidgets.HTML()
+
+        def update(_change: object = None) -> None:
+            picture, sentence = self.frame([control.index for control in controls])
+            encoded = io.BytesIO()
+            picture.save(encoded, "jpeg", quality=92, subsampling=0)  # far quicker than PNG
+            image.value = encoded.getvalue()
+            words.value = f'<p role="status" style="line-height: 1.5">{escape(sentence)}</p>'
+
+        for control in controls:
+            control.observe(update, "index")
+        update()
+        return ipywidgets.VBox([*controls, image, words], layout={"max_width": "540px"})
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        display(self.widget())
+
+
+def explore(function: Callable[..., str], **sliders: Slider) -> Explorer:
+    """Put sliders on `function(ax, **values)`, which draws on `ax` and returns its result in words.
+
+    The function's docstring describes the picture for a reader who cannot see it.
+    """
+    for name, slider in sliders.items():
+        if not isinstance(slider, Slider):
+            raise TypeError(f"Give {name} as a Slider, such as Slider({name!r}, [1, 2, 3]).")
+    return Explorer(function, sliders)
