@@ -12,7 +12,7 @@ from depdata.checks.answers import ShapeError, read, rounded
 from depdata.checks.judging import agree
 from depdata.checks.keys import Answer, Key, Mistake
 from depdata.checks.notebook import IGNORES_ARGUMENTS
-from depdata.checks.observing import NOT_FINITE, OTHER
+from depdata.checks.observing import NOT_FINITE, OTHER, TOO_MANY
 
 PRACTICE_SECRET = "practice"
 ARITHMETIC_CASES = 4
@@ -35,8 +35,8 @@ class KeyMaker:
     def example(self) -> Key:
         """The key for the lesson's own data or numbers."""
         task = self.task
-        case = [given.get("example", given) for given in task.inputs.values()]
-        [seen] = self.runner.run(task, task.reference, [case])
+        cases = [task.example]
+        [seen] = self.runner.run(task, task.reference, cases)
         if "error" in seen:
             raise CourseError(f"the solution fails with {seen['error']}: {seen['message']}")
         if not _is_answer(value := seen["value"]):
@@ -49,7 +49,7 @@ class KeyMaker:
             if isinstance(setting, dict) and set(setting) != parts:
                 raise CourseError(f"`{name}` must have the same keys as the solution's result.")
         expected = [[_stored(value)]]
-        return Key(task.name, task.title, [case], expected, task.tolerance, task.decimals, [])
+        return Key(task.name, task.title, cases, expected, task.tolerance, task.decimals, [])
 
     def draw(self, secret: str, example: Key, *others: Key) -> Key:
         """A key on which no number copied from `example` or `others` passes."""
@@ -144,7 +144,7 @@ def _is_answer(value: Any) -> bool:
         return bool(value) and all(isinstance(item, float) for item in value.values())
     if isinstance(value, list):
         return bool(value) and all(isinstance(item, str) and _is_answer(item) for item in value)
-    return isinstance(value, float | str) and value not in (NOT_FINITE, OTHER)
+    return isinstance(value, float | str) and value not in (NOT_FINITE, OTHER, TOO_MANY)
 
 
 def _stored(answer: Any) -> Answer:

@@ -22,7 +22,10 @@ class Runner:
         except Exception as error:
             raise CourseError(f"the setup cell fails with {error!r}.") from error
         for task in solution.tasks:  # one solution may call another
-            exec(task.reference.source, self._namespace)
+            try:
+                exec(task.reference.source, self._namespace)
+            except Exception as error:
+                raise CourseError(f"task {task.name}: its cell fails with {error!r}.") from error
 
     def run(self, task: Task, route: Route, cases: list[list[Any]]) -> list[dict[str, Any]]:
         namespace = dict(self._namespace)

@@ -34,7 +34,9 @@ def read_solution(path: Path) -> Solution:
     try:
         notebook = jupytext.reads(read_text(path), fmt="md:myst")
         return _solution(notebook, path)
-    except (CourseError, MystMetadataParsingError, yaml.YAMLError) as error:
+    except (MystMetadataParsingError, yaml.YAMLError) as error:
+        raise CourseError(f"{path.name}: its metadata is not YAML. {error}") from error
+    except CourseError as error:
         raise CourseError(f"{path.name}: {error}") from error
 
 
@@ -69,7 +71,8 @@ def _pair_answers_with_marking(
     paired: list[NotebookNode | Task] = []
     remaining = iter(cells)
     for cell in remaining:
-        where = f"the cell that starts `{cell.source.strip().partition(chr(10))[0]}`"
+        first_line = cell.source.strip().partition("\n")[0]
+        where = f"the cell that starts `{first_line}`"
         if cell.cell_type == "code" and "BEGIN SOLUTION" in cell.source:
             marking = next(remaining, None)
             if marking is None or marking.cell_type != "raw":

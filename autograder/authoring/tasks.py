@@ -12,7 +12,7 @@ import yaml
 
 from autograder.errors import CourseError
 from depdata.checks.answers import FULL_PRECISION
-from depdata.checks.inputs import DATA_SETS
+from depdata.checks.inputs import DATA_SETS, build
 
 MAX_TABLE_BYTES = 500_000
 SETTINGS = ("title", "points", "inputs", "tolerance", "decimals", "right", "accept", "mistakes")
@@ -20,6 +20,13 @@ SOLUTION_REGION = re.compile(
     r"^(?P<indent> +)### BEGIN SOLUTION\n(?P<body>.*?)\n +### END SOLUTION\s*\Z",
     re.DOTALL | re.MULTILINE,
 )
+
+
+class _Loader(yaml.SafeLoader):
+    """Also reads 1e-3 as a number, which PyYAML takes for text."""
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"\d+e-\d+$"), "123456789")
 
 
 @dataclass(frozen=True)
@@ -43,11 +50,16 @@ class Task:
     accept: list[Route]  # give another value, which also earns the points
     mistakes: list[Route]
 
+    @property
+    def example(self) -> list[Any]:
+        """The arguments that the lesson itself uses."""
+        return [given.get("example", given) for given in self.inputs.values()]
+
 
 def read_task(answer: str, marking: str, folder: Path) -> Task:
     function = _function(answer)
     try:
-        return _task(function, answer, yaml.safe_load(marking), folder)
+        return _task(function, answer, yaml.load(marking, _Loader), folder)
     except yaml.YAMLError as error:
         raise CourseError(f"task {function.name}: its marking is not YAML. {error}") from error
     except CourseError as error:
@@ -126,7 +138,12 @@ def _table(path: Path) -> str:
         raise CourseError(
             f"{path.name} is over {MAX_TABLE_BYTES // 1000} kB, too large to go in a notebook."
         )
-    return read_text(path)
+    text = read_text(path)
+    try:
+        build({"csv": text})
+    except ValueError as error:
+        raise CourseError(f"{path.name} cannot be read as a table: {error}") from error
+    return text
 
 
 def read_text(path: Path) -> str:

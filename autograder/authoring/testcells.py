@@ -1,6 +1,7 @@
 """The text of a test cell, and reading its hidden key back."""
 
 import re
+import zlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,7 +28,7 @@ def hidden_key(cell: Mapping[str, Any]) -> Key | None:
         return None
     try:
         return Key.from_data(unpack(call[1]))
-    except ValueError as error:
+    except (ValueError, zlib.error) as error:
         raise CourseError(
             f"The hidden test in cell {cell.get('id')} is damaged, or from another version of "
             "dependent-data. Make the source notebook again from its solution file."

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from depdata.checks.keys import Answer, Key
-from depdata.checks.observing import MAX_DEPTH, NOT_FINITE
+from depdata.checks.observing import MAX_DEPTH, NOT_FINITE, TOO_MANY
 
 FULL_PRECISION = 6  # decimals, past which rounding makes no difference
 
@@ -79,6 +79,12 @@ def _unwrap(value: Any) -> Any:
     return value
 
 
+def _only_column(value: Any) -> Any:
+    """A DataFrame of one column stands for that column."""
+    columns = list(value.values()) if isinstance(value, dict) else []
+    return columns[0] if len(columns) == 1 and isinstance(columns[0], dict) else value
+
+
 def _number(value: Any, what: str) -> float:
     value = _unwrap(value)
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
@@ -89,15 +95,14 @@ def _number(value: Any, what: str) -> float:
             f"{what} is NaN (not a number) or infinite. Look for missing values in the data "
             "that you use, and for a division by zero."
         )
-    if isinstance(value, list | dict):
+    if isinstance(value, list | dict) or value == TOO_MANY:
         raise ShapeError(f"{what} should be one number, not several. Pick out the one you need.")
     raise ShapeError(f"{what} should be a number, not text, a model or another kind of object.")
 
 
 def _named_numbers(value: Any, parts: list[str]) -> dict[str, float]:
     wanted = f"Return a dict with the keys {quoted(parts)}."
-    if isinstance(value, dict) and len(value) == 1 and len(parts) > 1:
-        [value] = value.values()  # a DataFrame of one column
+    value = _only_column(value) if len(parts) > 1 else value
     if not isinstance(value, dict):
         raise ShapeError(wanted)
     by_label = {_label(name): item for name, item in value.items()}
@@ -107,8 +112,7 @@ def _named_numbers(value: Any, parts: list[str]) -> dict[str, float]:
 
 
 def _ids(value: Any, count: int) -> list[str]:
-    if isinstance(value, dict) and len(value) == 1 and count > 1:
-        [value] = value.values()  # a DataFrame of one column
+    value = _only_column(value)
     if isinstance(value, dict):  # a Series holds ids as its values, or as its index
         as_values = all(isinstance(item, str) for item in value.values())
         value = list(value.values() if as_values else value)

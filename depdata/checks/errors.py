@@ -17,16 +17,33 @@ HINTS = {
         "A variable of yours is named `C`, which hides the `C()` of model formulas. Rename it, "
         "then restart the kernel."
     ),
-    r"factor contains missing values|^MissingDataError|^IndexError: index \d+ is out of bounds for "
-    r"axis 0 with size \d{3}": (
+    r"factor contains missing values|^MissingDataError|deviance function returned a nan": (
         "The model was given rows with a missing value. Leave out the rows where the outcome is "
         "missing, and keep every other row."
     ),
-    r"^PatsyError.*is not defined": (
+    r"^PatsyError.*is not defined|There is no column called": (
         "The formula names a column that the data do not have. Check its spelling and capitals. "
         "A column of your own has to be made inside the function."
     ),
-    r"positional argument.*'groups'": (
+    r"^PatsyError.*\(1 *\|": (
+        "statsmodels does not write a random intercept in the formula, as R does. The clusters "
+        "are a separate argument."
+    ),
+    r"could not be broadcast together": (
+        "Two of the model's inputs have different numbers of rows. If you left out some rows, "
+        "take the clusters from the same table."
+    ),
+    r"must be a genmod|starting_mu|no attribute 'link'": (
+        "A family or working correlation must be an object from `sm.families` or `sm.cov_struct`, "
+        "made by calling it with brackets. Its name as text will not do."
+    ),
+    r"'GLMMResult' object has no attribute 'fit'": (
+        "`depdata.glmm` returns a model that is already fitted, so it needs no further step."
+    ),
+    r"^KeyError: (\(0, 0\)|0)$": (
+        "Square brackets on a pandas table look up a label. Picking by position needs `.iloc`."
+    ),
+    r"positional argument.*'groups'|'groups' is a required": (
         "The model needs to be told which column identifies the clusters."
     ),
     r"'(MixedLM|GEE|GLM|OLS|Logit)' object has no attribute": (

@@ -21,6 +21,7 @@ MAX_TEXT = 500
 # What stands in for values that JSON has no form for.
 NOT_FINITE = "<NaN>"
 OTHER = "<object>"
+TOO_MANY = "<many values>"
 
 # Reported in place of an exception's name.
 UNDEFINED = "Undefined"
@@ -63,7 +64,7 @@ def plain(value: Any, depth: int = 0) -> Any:
     named = isinstance(value, Mapping | pd.Series | pd.DataFrame)
     items = list(islice(value.items() if named else value, MAX_ITEMS + 1))
     if len(items) > MAX_ITEMS:
-        return OTHER
+        return TOO_MANY
     if not named:
         return [plain(item, depth + 1) for item in items]
     pairs = [(str(name)[:MAX_TEXT], plain(item, depth + 1)) for name, item in items]
@@ -91,8 +92,8 @@ class _Discard(io.TextIOBase):
 def _silence() -> Iterator[None]:
     """Swallow prints, warnings and plots: nbgrader fails a test cell that writes to stderr."""
     with ExitStack() as stack:
-        stack.enter_context(redirect_stdout(_Discard()))  # type: ignore[type-var]
-        stack.enter_context(redirect_stderr(_Discard()))  # type: ignore[type-var]
+        stack.enter_context(redirect_stdout(_Discard()))
+        stack.enter_context(redirect_stderr(_Discard()))
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         if "IPython" in sys.modules:
             from IPython.utils.capture import capture_output

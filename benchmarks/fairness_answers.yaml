@@ -1,0 +1,304 @@
+# Answers that the solution files do not list, so no draw is screened against them. They show
+# whether marking is fair beyond the known routes. The format is that of a marking cell.
+
+mean_cluster_size:
+  right:
+    - {note: value_counts, body: 'return clinics["clinic_id"].value_counts().mean()'}
+    - {note: one row a clinic, body: 'return clinics.drop_duplicates("clinic_id")[["clinic_size"]].mean()'}
+    - {note: float32, body: 'return np.float32(len(clinics) / clinics.clinic_id.nunique())'}
+  wrong:
+    - {note: 30 clinics, body: return len(clinics) / 30}
+    - {note: 966 patients, body: return 966 / clinics.clinic_id.nunique()}
+    - {note: every size, body: 'return clinics.groupby("clinic_id").size()'}
+
+sbp_icc:
+  right:
+    - &shuffled
+      note: shuffled rows
+      swap: {"model = ": "clinics = clinics.sample(frac=1, random_state=1); model = "}
+    - &shuffled_bare
+      note: shuffled rows and a bare fit
+      swap:
+        "model = ": "clinics = clinics.sample(frac=1, random_state=2); model = "
+        method=["bfgs", "powell"]: ""
+    - &nelder_mead {note: Nelder-Mead, swap: {'["bfgs", "powell"]': '"nm"'}}
+    - &one_by_one {note: a one-by-one DataFrame, swap: {".iloc[0, 0]": ""}}
+    - &our_icc {note: depdata.icc, swap: {between / (between + within): depdata.icc(fit)}}
+    - &standardised_bare
+      note: a standardised outcome and a bare fit
+      swap: {sbp ~: standardize(sbp) ~, 'method=["bfgs", "powell"]': ""}
+    - note: arrays, with numbered clinics
+      body: |
+        codes = pd.factorize(clinics["clinic_id"])[0]
+        fit = sm.MixedLM(clinics["sbp"].to_numpy(), np.ones(len(clinics)), codes).fit()
+        return fit.cov_re / (fit.cov_re + fit.scale)
+    - note: the variance ratio from params, used rightly
+      swap: {between / (between + within): "fit.params.iloc[-1] / (1 + fit.params.iloc[-1])"}
+    - note: prints, warns and empties its input
+      swap:
+        within = fit.scale: |-
+          within = fit.scale
+          print(fit.summary())
+          np.log(np.zeros(1))
+          clinics.drop(clinics.index, inplace=True)
+  wrong:
+    - {note: bmi, swap: {sbp ~: bmi ~}}
+    - {note: grouped by setting, swap: {'"clinic_id"': '"clinic_urban"'}}
+    - {note: adjusted for age, swap: {"~ 1": "~ age"}}
+    - {note: NaN, body: return np.nan}
+    - note: equal to everything
+      body: |
+        class Anything(float):
+            __eq__ = __le__ = __lt__ = lambda self, other: True
+            __sub__ = __rsub__ = lambda self, other: 0.0
+        return Anything()
+
+design_effect:
+  right:
+    - {note: depdata's, body: 'return depdata.design_effect(icc, mean_size)'}
+    - {note: multiplied out, body: return 1 - icc + icc * mean_size}
+  wrong:
+    - {note: the lesson's size, swap: {mean_size: "32.2"}}
+    - {note: the lesson's ICC, swap: {icc: "0.1748"}}
+    - {note: plus one, swap: {"- 1": "+ 1"}}
+
+effective_sample_size:
+  right:
+    - {note: depdata's, body: 'return depdata.effective_sample_size(n, deff)'}
+    - {note: a whole number, body: return round(n / deff)}
+  wrong:
+    - {note: the lesson's n, body: return 966 / deff}
+    - {note: one off, body: return n / (deff - 1)}
+
+urban_standard_errors:
+  right:
+    - *shuffled
+    - *shuffled_bare
+    - &powell {note: Powell alone, swap: {'["bfgs", "powell"]': '"powell"'}}
+    - note: urban as the reference
+      swap:
+        sbp ~ clinic_urban: sbp ~ C(clinic_urban, Treatment('urban'))
+        clinic_urban[T.urban]: C(clinic_urban, Treatment('urban'))[T.rural]
+    - note: a Series with other capitals and an extra key
+      swap: {'{"naive"': 'pd.Series({"n": 3, "Naive"', "mixed.bse[term]}": "mixed.bse[term]})"}
+  wrong:
+    - {note: p-values, swap: {.bse: .pvalues}}
+    - {note: adjusted for age, swap: {"~ clinic_urban": "~ clinic_urban + age"}}
+    - {note: HC3 for the naive, swap: {".fit()": '.fit(cov_type="HC3")', mixed.bse: naive.bse}}
+    - note: naive times the root of the design effect
+      swap: {"mixed.bse[term]": "naive.bse[term] * 6.45 ** 0.5"}
+
+fixed_effects:
+  right:
+    - *shuffled
+    - *shuffled_bare
+    - *nelder_mead
+    - note: centred age, another order and a bare fit
+      swap:
+        age + female + smoker + clinic_urban: clinic_urban + smoker + C(female) + center(age)
+        params["age"]: params["center(age)"]
+        params["female"]: params["C(female)[T.1]"]
+        method=["bfgs", "powell"]: ""
+    - note: arrays
+      body: |
+        x = np.column_stack([np.ones(len(clinics)), clinics.age, clinics.female,
+                             clinics.smoker == "Yes", clinics.clinic_urban == "urban"])
+        fit = sm.MixedLM(clinics.sbp.to_numpy(), x, clinics.clinic_id.to_numpy()).fit()
+        return dict(zip(["intercept", "age", "female", "smoker", "urban"], fit.fe_params))
+    - note: recodes its input and returns all of params
+      body: |
+        clinics["smoker"] = (clinics["smoker"] == "Yes").astype(int)
+        clinics["urban"] = (clinics.pop("clinic_urban") == "urban").astype(int)
+        formula = "sbp ~ age + female + smoker + urban"
+        return smf.mixedlm(formula, clinics, groups=clinics["clinic_id"]).fit().params
+  wrong:
+    - {note: clinic size too, swap: {+ clinic_urban: + clinic_urban + clinic_size}}
+    - {note: age per decade, swap: {'"age": ': '"age": 10 * '}}
+    - {note: men minus women, swap: {'"female": ': '"female": -'}}
+    - &linear_gee
+      note: linear GEE with independence
+      swap: {'model.fit(method=["bfgs", "powell"])': 'smf.gee(formula, "clinic_id", clinics).fit()'}
+
+urban_interval:
+  right:
+    - *shuffled
+    - *shuffled_bare
+    - *powell
+    - note: 1.96 by hand
+      swap: {"fit.conf_int().loc[term]": "fit.params[term] + np.array([-1.96, 1.96]) * fit.bse[term]"}
+    - note: a row of conf_int
+      swap: {'{"low": low, "high": high}': 'fit.conf_int().set_axis(["low", "high"], axis=1).loc[[term]]'}
+  wrong:
+    - *linear_gee
+    - {note: no female, swap: {"female + ": ""}}
+    - {note: 99%, swap: {conf_int(): conf_int(0.01)}}
+
+adjusted_icc:
+  right: [*shuffled, *shuffled_bare, *nelder_mead, *one_by_one, *our_icc, *standardised_bare]
+  wrong:
+    - {note: no female, swap: {"female + ": ""}}
+    - {note: the latent scale, swap: {fit.scale: np.pi**2 / 3}}
+
+highest_clinics:
+  right:
+    - *shuffled_bare
+    - {note: a set, swap: {list(: set(}}
+    - {note: an Index, swap: {list(: (}}
+    - {note: ascending, swap: {nlargest(3): sort_values().tail(3)}}
+    - {note: a Series of effects, swap: {list(effects.nlargest(3).index): effects.nlargest(3)}}
+    - {note: an array, swap: {list(: np.array(}}
+  wrong:
+    - {note: four, swap: {nlargest(3): nlargest(4)}}
+    - {note: every clinic, swap: {.nlargest(3): ""}}
+    - {note: the highest three times, swap: {nlargest(3).index): nlargest(1).index) * 3}}
+    - {note: the effects themselves, swap: {.index: ""}}
+
+urban_glm:
+  right:
+    - &shuffled_fit
+      note: shuffled rows
+      swap: {"fit = ": "clinics = clinics.sample(frac=1, random_state=1); fit = "}
+    - &centred {note: standardised age and another order, swap: {age + smoker: smoker + standardize(age)}}
+    - &our_table
+      note: a row of depdata.odds_ratios
+      swap: {'{"odds_ratio": np.exp(fit.params[term]), "se": fit.bse[term]}': "depdata.odds_ratios(fit).loc[term]"}
+    - &turned_round
+      note: urban as the reference, turned round again
+      swap:
+        + clinic_urban: + C(clinic_urban, Treatment('urban'))
+        clinic_urban[T.urban]: C(clinic_urban, Treatment('urban'))[T.rural]
+        np.exp(: np.exp(-
+  wrong:
+    - &with_bmi {note: bmi too, swap: {age +: age + bmi +}}
+    - &delta {note: the odds ratio's own standard error, swap: {"fit.bse[term]": "fit.bse[term] * np.exp(fit.params[term])"}}
+    - {note: probit, swap: {Binomial(): Binomial(sm.families.links.Probit())}}
+
+urban_glmm:
+  right:
+    - *shuffled_fit
+    - *centred
+    - *our_table
+    - *turned_round
+    - {note: 4 points, swap: {groups=: "nagq=4, groups="}}
+    - {note: 7 points, swap: {groups=: "nagq=7, groups="}}
+    - {note: 25 points, swap: {groups=: "nagq=25, groups="}}
+  wrong:
+    - *with_bmi
+    - *delta
+    - {note: Poisson, swap: {groups=: 'family="poisson", groups='}}
+
+urban_gee:
+  right:
+    - *shuffled_fit
+    - *centred
+    - *our_table
+    - *turned_round
+    - note: arrays
+      body: |
+        x = np.column_stack([np.ones(len(clinics)), clinics.age, clinics.smoker == "Yes",
+                             clinics.clinic_urban == "urban"])
+        fit = sm.GEE(clinics.referred.to_numpy(), x, pd.factorize(clinics.clinic_id)[0],
+                     family=sm.families.Binomial(), cov_struct=sm.cov_struct.Exchangeable()).fit()
+        return {"Odds ratio": np.exp(fit.params[3:]), "SE": fit.bse[3], "fit": fit}
+  wrong:
+    - *with_bmi
+    - *delta
+    - &misspelt {note: a misspelt cov_struct, swap: {cov_struct=: covstruct=}}
+    - &poisson {note: Poisson, swap: {Binomial: Poisson}}
+
+missed_visits:
+  right:
+    - note: wide format
+      body: |
+        wide = visits.pivot(index="id", columns="visit", values="sbp_mmhg")
+        return pd.Series({"missing": wide.isna().sum().sum(), "complete_people": len(wide.dropna())})
+    - {note: dropna, swap: {'visits["sbp_mmhg"].isna().sum()': len(visits) - len(visits.dropna())}}
+  wrong:
+    - {note: three or more, swap: {== 4: ">= 3"}}
+    - {note: a share, swap: {isna().sum(): isna().mean()}}
+    - {note: 800 rows, swap: {'visits["sbp_mmhg"].isna().sum()': 800 - len(visits.dropna())}}
+
+sbp_interaction:
+  right:
+    - &shuffled_visits
+      note: shuffled rows and a bare fit
+      swap: {visits.dropna: "visits.sample(frac=1, random_state=1).dropna", 'method=["bfgs", "powell"]': ""}
+    - &missing_drop {note: missing="drop", swap: {"measured, groups": 'visits, missing="drop", groups'}}
+    - *powell
+    - note: centred months, written out, with a bare fit
+      swap:
+        arm * visit: I(visit - 9) + arm + arm:I(visit - 9)
+        ":visit": ":I(visit - 9)"
+        method=["bfgs", "powell"]: ""
+    - note: years, scaled back
+      swap:
+        "model = ": "measured = measured.assign(visit=measured.visit / 12); model = "
+        "[term]": "[term] / 12"
+  wrong:
+    - {note: a random slope, swap: {groups=: 're_formula="~visit", groups='}}
+    - &carried_forward
+      note: the last reading carried forward
+      swap: {visits.dropna: 'visits.assign(sbp_mmhg=visits.groupby("id")["sbp_mmhg"].ffill()).dropna'}
+    - &by_arm {note: grouped by arm, swap: {'"id"': '"arm"'}}
+    - {note: the intervention arm's own slope, swap: {"fit.params[term]": 'fit.params[term] + fit.params["visit"]'}}
+    - {note: month 18 as a category, swap: {arm * visit: arm * C(visit), ":visit": ":C(visit)[T.18]"}}
+
+visit_icc:
+  right: [*shuffled_visits, *missing_drop, *nelder_mead, *one_by_one, *our_icc]
+  wrong:
+    - *carried_forward
+    - *by_arm
+    - {note: arm alone, swap: {arm * visit: arm}}
+
+extra_change:
+  right:
+    - {note: a NumPy value, body: 'return np.multiply(months, interaction)'}
+  wrong:
+    - {note: the lesson's interaction, swap: {interaction: "-0.149"}}
+    - {note: exponentiated, body: return np.exp(interaction * months)}
+
+shares_adherent:
+  right:
+    - note: a row of a pivot table
+      body: return visits.pivot_table("adherent", index="visit", columns="arm").iloc[-1]
+    - {note: a one-column DataFrame, swap: {'["adherent"].mean().to_dict()': '[["adherent"]].mean()'}}
+  wrong:
+    - {note: not adherent, swap: {.mean(): .mean().rsub(1)}}
+
+adherence_interaction:
+  right:
+    - &shuffled_gee {note: shuffled rows, swap: {visits.dropna: "visits.sample(frac=1, random_state=1).dropna"}}
+    - &undropped {note: statsmodels drops the missed visits, swap: {'.dropna(subset="adherent")': ', missing="drop"'}}
+    - &centred_months {note: centred months, swap: {"fit = ": "visits['visit'] -= 9; fit = "}}
+    - note: 1.96 by hand
+      swap: {"fit.conf_int().loc[term]": "fit.params[term] + np.array([-1.96, 1.96]) * fit.bse[term]"}
+  wrong:
+    - *misspelt
+    - *poisson
+    - *by_arm
+    - {note: 90%, swap: {conf_int(): conf_int(0.1)}}
+    - {note: bias-reduced, swap: {.fit(): .fit(cov_type="bias_reduced")}}
+    - {note: the intervention arm's own slope, swap: {arm * visit: "arm + arm:visit", "[T.": "["}}
+
+working_correlation:
+  right:
+    - *shuffled_gee
+    - *undropped
+    - *centred_months
+    - note: from its own Exchangeable object
+      swap:
+        "fit = ": "structure = sm.cov_struct.Exchangeable(); fit = "
+        =sm.cov_struct.Exchangeable(): =structure
+        fit.cov_struct: structure
+  wrong:
+    - *misspelt
+    - {note: arm alone, swap: {arm * visit: arm}}
+    - note: a GLMM's latent ICC
+      body: return depdata.icc(depdata.glmm("adherent ~ arm * visit", visits.dropna(), groups="id"))
+
+odds_ratio_over:
+  right:
+    - {note: on the log scale, body: return np.exp(months * np.log(odds_ratio))}
+  wrong:
+    - {note: upside down, body: return months**odds_ratio}
+    - {note: the lesson's odds ratio, swap: {odds_ratio: "1.093"}}

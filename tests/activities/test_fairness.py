@@ -1,0 +1,19 @@
+import pytest
+
+from autograder.authoring import SOLUTIONS, read_solution
+from benchmarks.fairness import UNLISTED, mark_bank
+
+FILES = sorted(SOLUTIONS.glob("*.md"))
+
+
+@pytest.mark.parametrize("secret", ["first", "second", "third"])
+@pytest.mark.parametrize("solution", FILES, ids=lambda path: path.stem)
+def test_no_false_pass_no_false_fail_and_each_mistake_gets_its_hint(solution, secret):
+    marked = mark_bank(solution, secret)
+    assert len({mark.group for mark in marked}) == 5
+    assert [mark for mark in marked if mark.unfair] == []
+
+
+def test_every_task_with_inputs_has_unlisted_answers():
+    tasks = [task for path in FILES for task in read_solution(path).tasks]
+    assert set(UNLISTED) == {task.name for task in tasks if task.inputs}

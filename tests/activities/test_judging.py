@@ -1,0 +1,189 @@
+import json
+import subprocess
+import sys
+import warnings
+from collections import namedtuple
+from decimal import Decimal
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from hypothesis import given
+from hypothesis import strategies as st
+
+import depdata
+from depdata.checks import Key, Mistake, judge, observe
+from depdata.checks.keys import pack, unpack
+
+
+def key_for(expected, *mistakes):
+    wrong = [Mistake("the hint", [mistake]) for mistake in mistakes]
+    return Key("task", "A task", [[]], [[expected]], 0.0003, 2, wrong)
+
+
+NUMBER = key_for(0.23831, 0.3129)
+NAMED = key_for({"odds_ratio": 2.3141, "se": 0.2792})
+IDS = key_for(["C07", "C11", "C29"])
+LETTER = key_for("B", "A")
+
+
+def verdict(key, value):
+    # Through JSON, as the grader receives it.
+    return judge(key, json.loads(json.dumps([observe(lambda: value, [])], allow_nan=False)))
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        *[(NUMBER, value) for value in (0.2385, 0.238, 0.24, np.float32(0.24), Decimal("0.238"))],
+        (NUMBER, np.array([[0.23831]])),
+        (NUMBER, pd.Series([0.23831], index=["Group"])),
+        (NUMBER, pd.DataFrame([[0.23831]])),
+        (NAMED, {"Odds Ratio": 2.31, "SE": np.array([0.2792]), "fit": object()}),
+        (NAMED, pd.Series({"se": 0.2792, "odds_ratio": 2.3141, "p": np.nan})),
+        (NAMED, pd.DataFrame([{"odds_ratio": 2.3141, "se": 0.2792}])),
+        (NAMED, pd.DataFrame({"urban": {"odds_ratio": 2.3141, "se": 0.2792}})),
+        (NAMED, namedtuple("Result", "odds_ratio se")(2.3141, 0.2792)),
+        *[(IDS, kind(["C29", "C07", "C11"])) for kind in (set, tuple, iter, np.array, pd.Index)],
+        (IDS, pd.Series(["C29", "C07", "C11"], dtype="category")),
+        (IDS, pd.Series({"C29": 9.0, "C07": 8.0, "C11": 7.0})),
+        *[(LETTER, value) for value in ("B", "b", " (b) ", "[B]", "B.", "b)", "Option B", ["B"])],
+    ],
+)
+def test_any_form_of_the_right_value_passes(key, value):
+    assert verdict(key, value).passed
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "kind", "says"),
+    [
+        (NUMBER, 0.2351, "wrong", "not the one"),  # would pass if it were rounded to 0.24
+        (NUMBER, 0.23, "wrong", "not the one"),
+        (NUMBER, 0.2, "mistake", "rounded too far"),
+        (NUMBER, 0.3129, "mistake", "the hint"),
+        (NUMBER, 0.31, "mistake", "the hint"),
+        (NUMBER, None, "shape", "`return`"),
+        *[(NUMBER, value, "shape", "NaN") for value in (np.nan, np.inf, pd.NA)],
+        *[(NUMBER, value, "shape", "a number") for value in ("0.24", True, object())],
+        (NUMBER, [0.23831, 0.23831], "shape", "one number"),
+        (NUMBER, pd.Series(np.arange(966)), "shape", "one number"),
+        (NUMBER, pd.Series([1, 0.23831], index=["a", "a"]), "shape", "one number"),
+        (NAMED, (2.3141, 0.2792), "shape", "keys `odds_ratio` and `se`"),
+        (NAMED, {"odds_ratio": 2.3141}, "shape", "no `se`"),
+        (NAMED, {"or": 2.3141, "se": 0.2792}, "shape", "no `odds_ratio`"),
+        (NAMED, {"odds_ratio": 2.3141, "se": 0.1}, "wrong", "`odds_ratio` right, but not `se`"),
+        (IDS, ["C07", "C07", "C11"], "wrong", "not the one"),
+        (IDS, ["C07", "C11", "C29", "C30"], "shape", "3 ids"),
+        (IDS, [7, 11, 29], "shape", "3 ids"),
+        (LETTER, "a", "mistake", "the hint"),
+        (LETTER, "AB", "wrong", "options"),
+        (LETTER, ["A", "B"], "shape", "one answer"),
+    ],
+)
+def test_a_wrong_value_is_told_why(key, value, kind, says):
+    found = verdict(key, value)
+    assert (found.passed, found.kind) == (False, kind)
+    assert says in found.message
+
+
+def with_a_variable_named_c(visits):
+    C = 3  # noqa: F841
+    return smf.ols("sbp_mmhg ~ C(arm)", visits).fit()
+
+
+def unanswered(visits):
+    raise NotImplementedError
+
+
+@pytest.mark.parametrize(
+    ("function", "kind", "says"),
+    [
+        (None, "unanswered", "no function named `task`"),
+        (unanswered, "unanswered", "in place of"),
+        (6.45, "error", "stored under the same name"),
+        (with_a_variable_named_c, "error", "named `C`"),
+        (lambda v: smf.mixedlm("sbp_mmhg ~ arm", v, groups="id").fit(), "error", "missing value"),
+        (lambda v: smf.mixedlm("sbp_mmhg ~ arm", v, groups=v.id).fit(), "error", "missing value"),
+        (lambda v: sm.GEE(v.adherent, v.visit, v.id).fit(), "error", "missing value"),
+        (lambda v: smf.mixedlm("visit ~ 1", v.dropna(), groups=v.id), "error", "numbers of rows"),
+        (lambda v: smf.mixedlm("visit ~ (1 | id)", v, groups="id"), "error", "as R does"),
+        (lambda v: smf.gee("visit ~ 1", "id", v, cov_struct="exchangeable"), "error", "brackets"),
+        (lambda v: smf.glm("adherent ~ 1", v, family="binomial").fit(), "error", "brackets"),
+        (lambda v: depdata.glmm("adherent ~ arm", v, "id").fit(), "error", "already fitted"),
+        (lambda v: depdata.glmm("adherent ~ Arm", v, "id"), "error", "names a column"),
+        (lambda v: v[0, 0], "error", "by position"),
+        (lambda v: smf.ols("sbp ~ arm", v).fit(), "error", "names a column"),
+        (lambda v: smf.mixedlm("sbp_mmhg ~ arm", v.dropna()), "error", "identifies the clusters"),
+        (lambda v: smf.ols("sbp_mmhg ~ arm", v).params, "error", "not fitted"),
+        (lambda v: smf.ols("sbp_mmhg ~ arm", v).fit().params["arm"], "error", "square brackets"),
+        (lambda v: 1.1 ^ 6, "error", "power"),
+        (lambda v: B, "error", "quotation marks"),  # noqa: F821
+        (lambda: 1, "error", "`def` line"),
+        (lambda v: 1 / 0, "error", "(ZeroDivisionError)"),
+        (lambda v: sys.exit(), "error", "(SystemExit)"),
+    ],
+)
+def test_a_failure_gets_a_calm_line(function, kind, says):
+    found = judge(NUMBER, [observe(function, [{"data": "visits"}])])
+    assert (found.passed, found.kind) == (False, kind)
+    assert says in found.message
+
+
+def test_a_noisy_function_leaves_no_trace(capsys, recwarn):
+    def noisy(clinics):
+        print("out")
+        print("err", file=sys.stderr)
+        warnings.warn("careful", stacklevel=1)
+        plt.figure()
+        rows = len(clinics)
+        clinics.drop(clinics.index, inplace=True)
+        return rows
+
+    figures = plt.get_fignums()
+    assert [observe(noisy, [{"data": "clinics"}]) for _ in range(2)] == [{"value": 966}] * 2
+    assert capsys.readouterr() == ("", "")
+    assert not recwarn
+    assert plt.get_fignums() == figures
+
+
+MARKED = st.sampled_from(["leak", "leak 0.5", "KeyError: leak"])
+any_json = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.just(10**400) | MARKED,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(MARKED | st.sampled_from(["se", "odds_ratio"]), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+observation = st.dictionaries(st.sampled_from(["value", "error", "message"]), any_json)
+
+
+@given(st.sampled_from([NUMBER, NAMED, IDS, LETTER]), any_json | observation.map(lambda o: [o]))
+def test_any_json_gets_a_verdict_that_quotes_neither_it_nor_the_key(key, observations):
+    found = judge(key, observations)
+    assert not found.passed
+    assert not any(text in found.message for text in ("leak", "0.2", "2.3", "C07"))
+
+
+@given(st.floats(-1e4, 1e4), st.integers(2, 8))
+def test_the_right_value_passes_however_finely_it_is_rounded(value, decimals):
+    assert verdict(key_for(value), round(value, decimals)).passed
+
+
+def test_a_key_survives_packing_and_another_format_is_refused():
+    assert Key.from_data(unpack(pack(NUMBER))) == NUMBER
+    with pytest.raises(ValueError, match="another version"):
+        unpack("0" + pack(NUMBER))
+
+
+def test_judging_imports_no_heavy_library():
+    program = (
+        "import sys\n"
+        "from autograder.authoring import hidden_key\n"
+        "from depdata.checks import Key, judge\n"
+        "print({'numpy', 'pandas', 'statsmodels', 'IPython'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

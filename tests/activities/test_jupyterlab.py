@@ -1,0 +1,101 @@
+"""A learner completes Activity 5.1 in real JupyterLab."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+from autograder.authoring import SOLUTIONS, read_solution
+from depdata.paths import ACTIVITIES
+
+PATIENCE = 60_000  # ms
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """The address of JupyterLab on a copy of the notebook, with none of the user's settings."""
+    shutil.copy(ACTIVITIES / "activity_5_1.ipynb", tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    token = secrets.token_hex()
+    settings = tmp_path / ".jupyter"
+    notebook_settings = settings / "lab/user-settings/@jupyterlab/notebook-extension"
+    notebook_settings.mkdir(parents=True)
+    # Otherwise cells out of sight are not in the page.
+    (notebook_settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    server = subprocess.Popen(
+        [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
+        + [f"--port={port}", "--ServerApp.port_retries=0", "--LabApp.news_url=None"]
+        + ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+        + ["--LabApp.extension_manager=readonly", "--ServerApp.log_level=CRITICAL"],
+        cwd=tmp_path,
+        env={**os.environ, "JUPYTER_TOKEN": token, "JUPYTER_CONFIG_DIR": str(settings)},
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    try:
+        assert any("To access the server" in line for line in server.stderr)
+        yield f"http://127.0.0.1:{port}/lab/tree/activity_5_1.ipynb?token={token}"
+    finally:
+        server.terminate()
+        server.communicate(timeout=60)
+
+
+def answer(page, name, source):
+    """Type an answer, run it and its self-check, and return the self-check's output."""
+    editor = page.locator(".jp-CodeCell .cm-content", has_text=f"def {name}(")
+    editor.click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text(source)
+    page.keyboard.press("Shift+Enter")
+    check = page.locator(".jp-CodeCell", has_text=f'self_check("{name}")')
+    check.locator(".jp-InputPrompt").click()
+    page.keyboard.press("Shift+Enter")
+    return check.locator(".jp-OutputArea")
+
+
+def run_all(page):
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.get_by_text("Run All Cells", exact=True).click()
+    return page.locator(".jp-CodeCell").last.locator(".jp-OutputArea")
+
+
+def test_a_learner_slips_reads_the_hint_and_finishes(browser, lab, tmp_path):
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page.set_default_timeout(PATIENCE)
+    page.goto(lab)
+    page.get_by_text("| Idle").wait_for()
+    expect(run_all(page)).to_contain_text("0 of 6 tasks pass", timeout=PATIENCE)
+
+    second_hint = page.get_by_text("Hint 2", exact=True).first
+    expect(second_hint).to_be_hidden()
+    page.get_by_text("Hint 1", exact=True).first.click()
+    expect(second_hint).to_be_visible()
+
+    explorer = page.locator(".jp-CodeCell", has_text="depdata.explorers.icc()")
+    picture = explorer.locator("img")
+    before = picture.get_attribute("src")
+    explorer.get_by_role("slider").first.press("ArrowRight")
+    expect(picture).not_to_have_attribute("src", before, timeout=PATIENCE)
+
+    tasks = read_solution(SOLUTIONS / "activity_5_1.md").tasks
+    slip = tasks[0].mistakes[0]
+    output = answer(page, tasks[0].name, slip.source)
+    expect(output).to_contain_text(slip.note, timeout=PATIENCE)
+    for task in tasks:
+        output = answer(page, task.name, task.reference.source)
+        expect(output).to_contain_text(f"Right: {task.title}", timeout=PATIENCE)
+    expect(run_all(page)).to_contain_text("6 of 6 tasks pass: 8 of 8", timeout=PATIENCE)
+
+    with page.expect_response(lambda r: r.request.method == "PUT" and "/contents/" in r.url):
+        page.keyboard.press("ControlOrMeta+s")
+    saved = {cell.id: cell for cell in nbformat.read(tmp_path / "activity_5_1.ipynb", 4).cells}
+    assert saved["sbp_icc"].source == tasks[1].reference.source
+    assert saved["sbp_icc"].metadata.nbgrader.grade_id == "sbp_icc"
+    page.close()

@@ -1,0 +1,70 @@
+import nbformat
+import pytest
+
+from depdata.paths import ACTIVITIES
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs code after the setup cell of the learner's Activity 5.1, and returns what it prints."""
+    notebook = nbformat.read(ACTIVITIES / "activity_5_1.ipynb", 4)
+    namespace = {}
+    exec(next(cell.source for cell in notebook.cells if cell.id == "setup"), namespace)
+
+    def run(code):
+        exec(code, namespace)
+        output = capsys.readouterr()
+        assert output.err == ""
+        return " ".join(output.out.split())
+
+    return run
+
+
+def check_size(run, body):
+    return run(f"def mean_cluster_size(data): {body}\nself_check('mean_cluster_size')")
+
+
+@pytest.mark.parametrize(
+    ("body", "says"),
+    [
+        ("return len(data) / data.clinic_id.nunique()", "✓ Right: Mean cluster size"),
+        ("return len(data) / data.clinic_id.nunique()", "mean_cluster_size(clinics) gives 32.2."),
+        ("raise NotImplementedError()", "· Not answered yet"),
+        ("return 32.2", "same result whatever it is given"),
+        ("return 99", "same result whatever it is given"),
+        ("return len(clinics) / clinics.clinic_id.nunique()", "same result whatever it is given"),
+        ("return len(data) / 30", "right for the example, but not for other inputs"),
+        ("return data.clinic_size.mean()", "a large clinic counts many times"),
+        ("return len(data)", "gives 966. It should give 32.2."),
+        ("return data['size']", "Python says: KeyError: 'size'"),
+        ("print(32.2)", "printing a result does not return it"),
+    ],
+)
+def test_the_self_check_says_what_happened(run, body, says):
+    assert says in check_size(run, body)
+
+
+def test_the_summary_follows_the_latest_definitions(run):
+    assert "0 of 6 tasks pass: 0 of 8 points" in run("self_check.summary()")
+    run("def effective_sample_size(n, deff): return n / deff")
+    assert "1 of 6 tasks pass: 1 of 8 points" in run("self_check.summary()")
+    run("def effective_sample_size(n, deff): return n * deff")
+    assert "0 of 6 tasks pass" in run("self_check.summary()")
+
+
+def test_a_later_cell_gets_a_plain_number_from_any_passing_form(run):
+    assert "False" in run("print(self_check.passed('effective_sample_size'))")
+    run("def effective_sample_size(n, deff): return pd.DataFrame([[n / deff]])")
+    assert run("print(self_check.passed('effective_sample_size'))") == "True"
+    assert run("print(self_check.result('effective_sample_size', 10, 4))") == "2.5"
+
+
+def test_an_unknown_task_is_named_calmly(run):
+    assert "sbp_icc" in run("self_check('icc')")
+
+
+def test_a_failing_self_check_raises_only_for_nbgrader_validate(run, monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "validate")
+    assert "Right" in check_size(run, "return len(data) / data.clinic_id.nunique()")
+    with pytest.raises(AssertionError):
+        check_size(run, "return 32.2")
