@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import patsy
 
+from depdata.stats.design import Design
 from depdata.stats.estimable import orthonormal_basis, refuse_separation, require_clusters
 from depdata.stats.families import FAMILIES, Family
-from depdata.stats.formula import Design, list_some
+from depdata.stats.formula import list_some
 from depdata.stats.glmm_result import GLMMResult
 from depdata.stats.newton import SINGULAR, Peak, maximise
 from depdata.stats.quadrature import Likelihood

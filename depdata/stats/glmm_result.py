@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from depdata.stats.design import Design, cluster_labels
 from depdata.stats.families import Family
-from depdata.stats.formula import Design, cluster_labels
 
 
 class Summary(str):
