@@ -23,7 +23,9 @@ sbp_icc:
         method=["bfgs", "powell"]: ""
     - &nelder_mead {note: Nelder-Mead, swap: {'["bfgs", "powell"]': '"nm"'}}
     - &one_by_one {note: a one-by-one DataFrame, swap: {".iloc[0, 0]": ""}}
-    - &our_icc {note: depdata.icc, swap: {between / (between + within): depdata.icc(fit)}}
+    - &our_icc
+      note: depdata.icc on a bare fit
+      swap: {between / (between + within): depdata.icc(fit), 'method=["bfgs", "powell"]': ""}
     - &standardised_bare
       note: a standardised outcome and a bare fit
       swap: {sbp ~: standardize(sbp) ~, 'method=["bfgs", "powell"]': ""}

@@ -15,12 +15,12 @@ MONTHS = np.array([0, 6, 12, 18])
 
 
 def simulate_clinics(seed: int) -> pd.DataFrame:
-    """Patients in 22 to 28 clinics, with the columns of `load_clinics()`."""
+    """Patients in 18 to 24 clinics, with the columns of `load_clinics()`."""
     random = np.random.RandomState(seed)
-    count = random.randint(22, 29)
+    count = random.randint(18, 25)
     sizes = np.round(np.exp(random.uniform(np.log(8), np.log(80), count))).astype("int64")
     clinic = np.repeat(np.arange(count), sizes)
-    urban = clinic >= random.randint(8, 12)
+    urban = clinic >= random.randint(7, 11)
 
     def by_clinic(sd: float) -> np.ndarray:
         return random.normal(0, sd, count)[clinic]
@@ -40,7 +40,7 @@ def simulate_clinics(seed: int) -> pd.DataFrame:
         + random.uniform(4, 9) * smoker
         + random.uniform(0.4, 0.8) * heavier
         + random.uniform(3, 8) * urban
-        + by_clinic(random.uniform(4, 6.5))
+        + by_clinic(random.uniform(6.5, 9))  # with a low ICC, MixedLM is slow and may stop short
         + by_patient(random.uniform(8, 11))
     )
     referred = _chance(

@@ -16,7 +16,6 @@ from autograder.authoring.testcells import test_source
 from autograder.errors import CourseError
 from depdata.checks.keys import Key, pack
 
-BOOK = "http://localhost:8750/"
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
 
@@ -38,13 +37,13 @@ def build_source(solution: Path, secret: str) -> NotebookNode:
         elif cell is activity.setup:
             cells.append(_marked("code", _setup_source(activity, practice), "setup"))
         elif is_written(cell):
-            cells.append(_marked("markdown", cell.source, "written", solution=True, points=0))
+            points = activity.written_points
+            cells.append(_marked("markdown", cell.source, "written", solution=True, points=points))
         else:
             # An id made from the text stays the same when other cells come and go.
             repeats[cell.source] += 1
             digest = hashlib.sha256(f"{repeats[cell.source]} {cell.source}".encode())
-            book = (activity.book or BOOK).rstrip("/")
-            text = cell.source.replace("](book/", f"]({book}/book/")
+            text = cell.source.replace("](book/", f"]({activity.book.rstrip('/')}/book/")
             cells.append(_cell(cell.cell_type, text, digest.hexdigest()[:12], {}))
     about = {"title": activity.title, "section": activity.section}
     return v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL, "depdata": about})

@@ -9,8 +9,9 @@ import yaml
 from jupytext.myst import MystMetadataParsingError
 from nbformat import NotebookNode
 
-from autograder.authoring.tasks import Task, read_task, read_text
+from autograder.authoring.tasks import Task, is_amount, read_task, read_text
 from autograder.errors import CourseError
+from depdata.paths import BOOK_URL
 
 SOLUTIONS = Path(__file__).resolve().parent.parent / "solutions"
 RESERVED_NAMES = {"setup", "written", "self_check"}
@@ -21,9 +22,10 @@ TASK_NAME = re.compile(r"(?!test_)\w{1,59}", re.ASCII)  # "test_<name>" has to b
 class Solution:
     title: str
     section: str  # what to reteach when a class gets the activity wrong
-    book: str | None  # the address of the book, if it is not where `depdata start` serves it
+    book: str  # its address
     cells: list[NotebookNode | Task]
     setup: NotebookNode
+    written_points: float
 
     @property
     def tasks(self) -> list[Task]:
@@ -54,15 +56,19 @@ def _solution(notebook: NotebookNode, path: Path) -> Solution:
             raise CourseError(f"two tasks are named {name}.")
         if name in RESERVED_NAMES or not TASK_NAME.fullmatch(name):
             raise CourseError(f"a task cannot be named {name}. Choose another short name.")
-    if sum(map(is_written, notebook.cells)) > 1:
+    written = [cell.metadata.get("points", 0) for cell in notebook.cells if is_written(cell)]
+    if len(written) > 1:
         raise CourseError("it has more than one cell tagged `written`.")
+    if not all(map(is_amount, written)):
+        raise CourseError("the written answer's `points` must be a number, 0 or more.")
     setup = next(cell for cell in cells if isinstance(cell, Task) or cell.cell_type == "code")
     if isinstance(setup, Task):
         raise CourseError("its first {code-cell} must be the setup cell, with the imports.")
     heading = re.match(r"# (.+)", notebook.cells[0].source)
     title = heading[1].strip() if heading else path.stem
     section = str(notebook.metadata.get("section", title))
-    return Solution(title, section, notebook.metadata.get("book"), cells, setup)
+    book = str(notebook.metadata.get("book") or BOOK_URL)
+    return Solution(title, section, book, cells, setup, sum(written))
 
 
 def _pair_answers_with_marking(

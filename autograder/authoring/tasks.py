@@ -88,13 +88,13 @@ def _parse(source: str, where: str) -> ast.Module:
 
 def _task(function: ast.FunctionDef, answer: str, marking: Any, folder: Path) -> Task:
     _require_keys(marking, SETTINGS, "the marking")
-    if not _is_amount(marking.get("points")):
+    if not is_amount(marking.get("points")):
         raise CourseError("`points` must be a number, 0 or more.")
     tolerance = marking.get("tolerance", 10**-FULL_PRECISION)
-    if not all(map(_is_amount, _each(tolerance))):
+    if not all(map(is_amount, _each(tolerance))):
         raise CourseError("`tolerance` must be a number such as 0.001, or one for each key.")
     decimals = marking.get("decimals", FULL_PRECISION)
-    if not all(_is_amount(count) and isinstance(count, int) for count in _each(decimals)):
+    if not all(is_amount(count) and isinstance(count, int) for count in _each(decimals)):
         raise CourseError("`decimals` must be a whole number, or one for each key.")
     parameters = [parameter.arg for parameter in function.args.args]
     inputs = marking.get("inputs", {})
@@ -200,5 +200,5 @@ def _is_number(value: Any) -> bool:
     return type(value) in (int, float) and math.isfinite(value)
 
 
-def _is_amount(value: Any) -> bool:
+def is_amount(value: Any) -> bool:
     return _is_number(value) and value >= 0

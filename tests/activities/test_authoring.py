@@ -81,6 +81,15 @@ def test_the_secret_decides_the_hidden_key_and_nothing_that_learners_get(build):
     assert not any(map(hidden_key, learner_notebook(first).cells))
 
 
+def test_the_written_answer_can_carry_points(build):
+    written = SOLUTION + '\n+++ {"tags": ["written"], "points": 3}\n\nA model answer.\n'
+    cell = learner_notebook(build(written)).cells[-1]
+    assert (cell.id, cell.metadata.nbgrader.points) == ("written", 3)
+    assert "model answer" not in cell.source
+    with pytest.raises(CourseError, match="written answer's `points`"):
+        build(written.replace(": 3}", ': "three"}'))
+
+
 def test_a_file_saved_on_windows_gives_the_same_notebook(build):
     assert build(SOLUTION.replace("\n", "\r\n"), encoding="utf-8-sig") == build()
 

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 
 import nbformat
 import pytest
@@ -15,6 +16,11 @@ from autograder.authoring import SOLUTIONS, read_solution
 from depdata.paths import ACTIVITIES
 
 PATIENCE = 60_000  # ms
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture
@@ -33,18 +39,18 @@ def lab(tmp_path):
         [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
         + [f"--port={port}", "--ServerApp.port_retries=0", "--LabApp.news_url=None"]
         + ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-        + ["--LabApp.extension_manager=readonly", "--ServerApp.log_level=CRITICAL"],
+        + ["--LabApp.extension_manager=readonly"],
         cwd=tmp_path,
         env={**os.environ, "JUPYTER_TOKEN": token, "JUPYTER_CONFIG_DIR": str(settings)},
-        stderr=subprocess.PIPE,
-        text=True,
     )
     try:
-        assert any("To access the server" in line for line in server.stderr)
+        while not listens(port):
+            assert server.poll() is None, "JupyterLab did not start"
+            time.sleep(0.2)
         yield f"http://127.0.0.1:{port}/lab/tree/activity_5_1.ipynb?token={token}"
     finally:
         server.terminate()
-        server.communicate(timeout=60)
+        server.wait(timeout=60)
 
 
 def answer(page, name, source):

@@ -11,7 +11,7 @@ seeds = st.integers(0, 2**32 - 1)
 
 @pytest.mark.parametrize(
     ("simulate", "digest"),
-    [(depdata.simulate_clinics, "60704bbc54aa888d"), (depdata.simulate_visits, "49d262ca4314e9b9")],
+    [(depdata.simulate_clinics, "e442ff60e25c5cfa"), (depdata.simulate_visits, "49d262ca4314e9b9")],
 )
 def test_a_seed_gives_the_table_that_stored_courses_expect(simulate, digest):
     text = simulate(2024).to_csv(index=False, lineterminator="\n")
@@ -27,7 +27,7 @@ def test_clinics_follow_the_codebook(seed):
     for column in ("female", "smoker", "referred", "clinic_urban"):
         assert set(clinics[column]) == set(lesson[column])
     by_clinic = clinics.groupby("clinic_id")
-    assert 22 <= by_clinic.ngroups <= 28
+    assert 18 <= by_clinic.ngroups <= 24
     assert (by_clinic["clinic_urban"].nunique() == 1).all()
     assert (by_clinic["sbp"].transform("size") == clinics["clinic_size"]).all()
 
