@@ -5,6 +5,14 @@ parts:
     chapters:
       - file: book/recognising/index
         sections: [{glob: "book/recognising/[0-9]*"}]
+      - file: book/linear-mixed/index
+        sections: [{glob: "book/linear-mixed/[0-9]*"}]
+      - file: book/binary/index
+        sections: [{glob: "book/binary/[0-9]*"}]
+      - file: book/repeated/index
+        sections: [{glob: "book/repeated/[0-9]*"}]
+      - file: book/finish/index
+      - file: book/finish/assessment
   - caption: Going further
     chapters:
       - file: book/further/false-positives/index
@@ -19,3 +27,12 @@ parts:
         sections: [{glob: "book/further/beyond/[0-9]*"}]
       - file: book/further/own-data/index
         sections: [{glob: "book/further/own-data/[0-9]*"}]
+  - caption: Reference
+    chapters:
+      - file: book/reference/which-model
+      - file: book/reference/walkthrough-clinics
+      - file: book/reference/walkthrough-trial
+      - file: book/reference/r-and-python
+      - file: book/reference/glossary
+      - file: book/reference/data
+      - file: book/reference/references

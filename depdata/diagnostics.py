@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from depdata import style
-from depdata.stats.lmm import is_mixedlm, optimum
+from depdata.stats.optimum import is_mixedlm, optimum
 
 
 @style.styled

@@ -57,8 +57,10 @@ def interaction() -> Explorer:
             else f"The interaction is an extra {'fall' if extra < 0 else 'rise'} of "
             f"{end} × {abs(extra):.2f} = {abs(end * extra):.1f} mmHg."
         )
+        trend = "stays level" if visit == 0 else f"falls by {-end * visit:.1f} mmHg"
         return (
-            f"The intervention arm starts {_relative_to_control(arm)} the control arm and ends "
+            f"The control arm {trend}. "
+            f"The intervention arm starts {_relative_to_control(arm)} it and ends "
             f"{_relative_to_control(arm + end * extra)} it. {verdict}"
         )
 
