@@ -35,7 +35,7 @@ class Design:
         columns = columns_named([self.outcome], data) | self._predictors
         clusters, labels = pd.factorize(cluster_labels(groups, data), sort=True)
 
-        gaps = {name: data[name].isna().to_numpy() for name in columns}
+        gaps: dict[Hashable, np.ndarray] = {name: data[name].isna().to_numpy() for name in columns}
         gaps["groups" if self.group_column is None else self.group_column] = clusters < 0
         self.missing = {name: int(gap.sum()) for name, gap in gaps.items() if gap.any()}
         complete = ~np.any(list(gaps.values()), axis=0)

@@ -26,7 +26,7 @@ def orthonormal_basis(x: np.ndarray, names: Sequence[str]) -> np.ndarray:
             f"The model has {columns} coefficients but only {rows} rows. Use fewer predictors."
         )
     pieces = [np.linalg.qr(x[i : i + ROWS_AT_ONCE], "r") for i in range(0, rows, ROWS_AT_ONCE)]
-    root = np.linalg.qr(np.vstack(pieces), "r")
+    root = np.asarray(np.linalg.qr(np.vstack(pieces), "r"))
     size = np.linalg.norm(root, axis=0)
     # Beyond the first column, usually the intercept: a large mean is not collinearity.
     variation = np.linalg.norm(root[1:], axis=0)
@@ -34,7 +34,7 @@ def orthonormal_basis(x: np.ndarray, names: Sequence[str]) -> np.ndarray:
     if redundant.any():
         k = int(redundant.argmax())
         parts = np.abs(np.linalg.solve(root[:k, :k], root[:k, k])) * size[:k]
-        others = [names[i] for i in np.flatnonzero(parts > 1e-6 * size[k])]
+        others = [names[i] for i in range(k) if parts[i] > 1e-6 * size[k]]
         if np.ptp(x[:, k]) == 0:
             cause = "has the same value in every row"
         else:

@@ -139,7 +139,7 @@ class GLMMResult:
             f"Rows:            {self.nobs}{dropped}",
             f"Clusters:        {self.ngroups}",
             f"Log-likelihood:  {self.llf:.2f}",
-            f"Group variance:  {self.group_var:.3f} (SD {math.sqrt(self.group_var):.3f})",
+            f"Group variance:  {_number(self.group_var)} (SD {_number(self.group_var**0.5)})",
             "-" * width,
             *table,
             "=" * width,
@@ -149,7 +149,7 @@ class GLMMResult:
 
 
 def _number(value: float) -> str:
-    return f"{value:.3f}" if 0.001 <= abs(value) < 1e5 else f"{value:.1e}"
+    return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 1e5 else f"{value:.1e}"
 
 
 def _as_frame(exog: Any) -> pd.DataFrame:
