@@ -144,16 +144,16 @@ def _labels(cells: pd.Series) -> pd.Series:
     """Give Rural, rural and RURAL one spelling. Refuse Aa and aa, or 7 and 07, which may differ."""
     first: dict[str, str] = {}
     spelling = {}
-    for line, written in cells.dropna().drop_duplicates().items():
+    for written in cells.value_counts().index:  # the commonest spelling is the one kept
         label = re.sub(r"^(-?\d+)[.,]00?$", r"\1", written)
         key = unicodedata.normalize("NFKC", label).casefold().rstrip(".").lstrip("0")
         spelling[written] = first.setdefault(key, label)
-        is_word = re.fullmatch(r"no|\D{3,}", key) and not re.search(
-            r"[a-z][A-Z]", label + " " + first[key]
-        )
-        if label != first[key] and not is_word:
+        is_word = re.fullmatch(r"no|\D{3,}", key)
+        case_may_matter = re.search(r"[a-z][A-Z]", f"{label} {first[key]}")  # as in genotype AaBb
+        if label != first[key] and (case_may_matter or not is_word):
+            line = cells.eq(written).idxmax()
             raise ValueError(
-                f"Line {line} has {label!r} in {cells.name!r}, and an earlier line has "
+                f"Line {line} has {label!r} in {cells.name!r}, and another line has "
                 f"{first[key]!r}. Spell them alike if they are the same. If not, rename one."
             )
     return cells.map(spelling)

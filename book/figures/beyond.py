@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from book.further.studies import dropout
 from book.further.studies.dropout import CHANGE, START, START_SD, YEARS
@@ -25,15 +25,17 @@ def people(cohort: pd.DataFrame) -> Figure:
 
 
 def slopes() -> Explorer:
-    level, own = np.random.default_rng(3).normal(size=(2, 30))
+    # Evenly spread normal values, paired so that the picture has no chance correlation.
+    level = ndtri((np.arange(31) + 0.5) / 31)
+    own = level[(12 * np.arange(31) + 16) % 31]
 
     def draw(ax: Axes, sd: float, correlation: float) -> str:
-        """Thirty people's underlying lines of blood pressure over three years, around the mean
+        """People's underlying lines of blood pressure over three years, around the mean
         line. They are parallel when the slopes do not vary, and otherwise fan out or close in."""
         change = CHANGE + sd * (correlation * level + np.sqrt(1 - correlation**2) * own)
         ax.plot(YEARS, START + START_SD * level + np.outer(YEARS, change), c=style.GREY, lw=0.6)
         ax.plot(YEARS, START + CHANGE * YEARS, color=style.BLUE, linewidth=3)
-        ax.set(xlim=(0, 3), ylim=(85, 185), **AXES)
+        ax.set(xlim=(0, 3), ylim=(85, 180), **AXES)
         rising = ndtr(CHANGE / sd) if sd else 0
         spread = np.sqrt(START_SD**2 + 2 * 3 * correlation * START_SD * sd + (3 * sd) ** 2)
         return (

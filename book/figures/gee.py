@@ -38,7 +38,7 @@ def structures() -> Explorer:
     def draw(ax: Axes, structure: str, alpha: float) -> str:
         """A four by four grid of the correlations between visits, with the value in each cell."""
         correlation, count = {
-            "Independence": (np.eye(4), "nothing"),
+            "Independence": (np.eye(4), "no correlation"),
             "Exchangeable": (np.where(LAG, alpha, 1), "one number"),
             "AR(1)": (alpha**LAG, "one number"),
             "Unstructured": (np.eye(4) + alpha * irregular, "six numbers, which need no pattern"),

@@ -81,7 +81,7 @@ def claimed_and_actual(table: pd.DataFrame) -> Figure:
         rows = table.loc[level]
         x = np.arange(len(rows))
         ax.bar(x - 0.19, rows["Spread"], 0.36, color=style.BLUE, label="Actual spread")
-        outline = {"fill": False, "hatch": "///", "edgecolor": style.ORANGE}
+        outline: dict[str, Any] = {"fill": False, "hatch": "///", "edgecolor": style.ORANGE}
         ax.bar(x + 0.19, rows["Mean SE"], 0.36, label="Mean standard error", **outline)
         ax.set_xticks(x, rows.index)
         ax.set(title=level, ylabel="Log odds ratio")

@@ -1,12 +1,15 @@
 """Figures and the explorer of Chapter B."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
-from book.further.studies import designs
+from book.further.studies.confounding import EXERCISE_EFFECT, exercise_study
 from depdata import style
 from depdata.sliders import Explorer, Slider, explore
 
@@ -71,21 +74,23 @@ def intervals(table: pd.DataFrame) -> Figure:
 
 def confounding() -> Explorer:
     def draw(ax: Axes, strength: float, size: int) -> str:
-        """Blood pressure against exercise, with a short line for each clinic and a dashed line
-        through all patients. The dashed line steepens as the confounding grows."""
-        data = designs.exercise_study(strength, size)
+        """Blood pressure against exercise, with a short line for every second clinic. A dashed
+        line through all patients steepens as the confounding grows."""
+        data = exercise_study(strength, size)
         naive = smf.ols("sbp ~ hours", data).fit().params
         within = smf.ols("sbp ~ hours + C(clinic_id)", data).fit().params["hours"]
-        mixed = smf.mixedlm("sbp ~ hours", data, groups="clinic_id").fit(method="powell").params
-        centres = data.groupby("clinic_id")[["hours", "sbp"]].mean().to_numpy()
+        # With no confounding and small clinics, the clinic variance is rightly estimated as zero.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            mixed = smf.mixedlm("sbp ~ hours", data, groups="clinic_id").fit(method="powell").params
+        centres = data.groupby("clinic_id")[["hours", "sbp"]].mean().to_numpy()[::2]
         reach, ends = np.array([[-1], [1]]), np.array([0, 12])
         ax.plot(data["hours"], data["sbp"], ".", color=style.PALE, markersize=2, alpha=0.7)
         lines = ax.plot(centres[:, 0] + reach, centres[:, 1] + within * reach, c=style.BLUE, lw=1.2)
         (pooled,) = ax.plot(ends, naive["Intercept"] + naive["hours"] * ends, "--", c=style.INK)
         ax.legend([lines[0], pooled], ["Within a clinic", "Naive"], loc="upper right")
-        ax.set(xlim=(0, 12), ylim=(100, 160), xlabel="Exercise (hours a week)", ylabel="SBP (mmHg)")
+        ax.set(xlim=(0, 12), ylim=(100, 170), xlabel="Exercise (hours a week)", ylabel="SBP (mmHg)")
         return (
-            f"The true effect is {designs.EXERCISE_EFFECT:.1f} mmHg an hour. The naive estimate is "
+            f"The true effect is {EXERCISE_EFFECT:.1f} mmHg an hour. The naive estimate is "
             f"{naive['hours']:.1f}, a random intercept gives {mixed['hours']:.1f}, and cluster "
             f"fixed effects give {within:.1f}."
         ).replace("-", "−")

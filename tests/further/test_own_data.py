@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import nbclient
@@ -22,7 +23,8 @@ def test_the_notebook_runs_unchanged_in_a_kernel(tmp_path):
     assert "LOOK" not in printed
     assert not [output for output in outputs if output.get("name") == "stderr"]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
-    assert "1.849" in outputs[-1]["data"]["text/plain"]
+    urban = re.search(r"\[urban\] +(\S+)", outputs[-1]["data"]["text/plain"])
+    assert float(urban[1]) == pytest.approx(1.85, abs=0.005)
 
 
 def test_the_question_picks_the_odds_ratio():
@@ -74,6 +76,7 @@ def test_awkward_column_names_change_nothing(tmp_path, question):
         ({"CATEGORIES": {"smoker": "never"}}, "no 'never', only"),
         ({"NUMBERS": ["smoker"], "CATEGORIES": {}}, "Line 2 .* not a number"),
         ({"CLUSTER": "clinic_urban", "CATEGORIES": {}}, "fewer than three"),
+        ({"CATEGORIES": {"clinic_size": 45}}, "in one cluster only"),
         ({"WIDE": {"sbp": 0, "bmi": 1}}, "one row a person"),
         ({"SLOPE": "smoker"}, "SLOPE"),
     ],

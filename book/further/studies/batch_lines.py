@@ -52,7 +52,7 @@ def _iterate(y: np.ndarray, time: np.ndarray, update: Update) -> np.ndarray:
     """Alternate generalised least squares with `update`, which re-estimates the covariance."""
     design = np.column_stack([np.ones_like(time), time])
     covariance = np.tile(np.eye(len(time)), (len(y), 1, 1))
-    line = np.zeros((len(y), 2))
+    line: np.ndarray = np.zeros((len(y), 2))
     for _ in range(200):
         left, right = np.zeros((len(y), 2, 2)), np.zeros((len(y), 2, 1))
         for n, people, values, inverse in _by_visits_attended(y, covariance):

@@ -35,7 +35,7 @@ def as_frame(severity: np.ndarray, referred: np.ndarray) -> pd.DataFrame:
 
 def example() -> pd.DataFrame:
     """The data set that the chapter's first page makes in view of the reader."""
-    return as_frame(*draw(np.random.default_rng(1), studies=1))
+    return as_frame(*draw(np.random.default_rng(6), studies=1))
 
 
 def fit_both(data: pd.DataFrame) -> tuple[Any, Any]:
