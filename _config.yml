@@ -47,6 +47,7 @@ sphinx:
     html_theme_options:
       home_page_in_toc: false
       use_download_button: false
+      back_to_top_button: false
       navigation_with_keys: false # the arrow keys belong to sliders and quizzes
       article_header_start: [toggle-primary-sidebar, whereabouts]
       article_header_end: [search-button, theme-switcher]

@@ -16,7 +16,7 @@ def p_equals(p: float) -> str:
 
 
 def written(value: object, spec: str = "") -> str:
-    """Format a value. Beside Python's own formats, `p` is a p-value and `s` is any value as text."""
+    """Beside Python's own formats, `p` is a p-value and `s` is any value as text."""
     if isinstance(value, str) and spec in ("", "s", "p") or spec == "s":
         return str(value)
     if isinstance(value, Real) and spec == "p":

@@ -1,4 +1,4 @@
-"""Numbered things. "Figure 5.1" in any text links to the figure that its author gave that number."""
+"""Numbered things. "Figure 5.1" in any text links to the figure that was given that number."""
 
 import re
 from itertools import groupby

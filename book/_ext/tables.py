@@ -1,5 +1,6 @@
 """Tables, written or computed, in one shape that suits a phone."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -14,6 +15,8 @@ from .numbered import Numbered
 
 # Characters in a row of text, beyond which a phone shows each row as a stack of labelled cells.
 STACK_BEYOND = 70
+
+FIGURES = re.compile(r"([\W\d]|to)*")  # a number, a percentage or an interval
 
 Cell = Sequence[nodes.Node]
 
@@ -43,7 +46,8 @@ class DataTable(Numbered):
         except Exception as error:
             raise self.error(f"Cannot tabulate `{self.options['frame']}`: {error!r}") from error
         header = [str(name) for name in (frame.index.name or "", *frame.columns)]
-        numeric = [False, *(pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes)]
+        _, *columns = zip(*rows, strict=True)
+        numeric = [False, *(all(map(FIGURES.fullmatch, column)) for column in columns)]
         return _table([[self.inline(text) for text in row] for row in [header, *rows]], numeric)
 
 

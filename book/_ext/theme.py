@@ -10,7 +10,7 @@ from sphinx.application import Sphinx
 # Menu, sun, moon, half circle, magnifier, angles, chevron, download, external link, cross.
 ICONS = "\uf0c9\uf185\uf186\uf042\uf002\uf104\uf105\uf078\uf019\uf35d\uf00d"
 MATH_FILES = ("katex", "auto-render")
-UNUSED = ("**/*.map", "scripts/fontawesome.js*", "vendor/fontawesome/webfonts/*.ttf")
+UNUSED = ("**/*.map", "scripts/bootstrap.js*", "scripts/fontawesome.js*", "vendor/**/*.ttf")
 
 
 def _drop_unused_math(

@@ -1,0 +1,62 @@
+"""A browser, and `depdata start` running, for the benchmarks and tests of the site."""
+
+import re
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import nbformat
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
+
+from benchmarks.commandline import SCRIPTS
+
+
+class Started(NamedTuple):
+    process: subprocess.Popen
+    printed: str
+    book: str
+    lab: str
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@contextmanager
+def started(folder: Path, *options: str, **popen: Any) -> Iterator[Started]:
+    """Run `depdata start` until it has printed its addresses, and press Ctrl-C afterwards."""
+    command = [str(SCRIPTS / "depdata"), "start", str(folder), "--no-browser", *options]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **popen
+    ) as process:
+        assert process.stdout
+        try:
+            printed = ""
+            while "Ctrl-C" not in printed and (line := process.stdout.readline()):
+                printed += line
+            if "Ctrl-C" not in printed:
+                raise RuntimeError(printed)
+            yield Started(process, printed, *re.findall(r"http://\S+", printed)[-2:])
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.wait(30)
+
+
+def run_in_lab(page: Page, lab: str, path: Path, code: str) -> Locator:
+    """Save the code as a notebook at `path`, run it in JupyterLab, and give its output."""
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    cells = [nbformat.v4.new_code_cell(code)]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
+    page.set_default_timeout(90_000)
+    page.goto(lab.replace("/lab?", f"/lab/workspaces/{path.stem}/tree/{path.name}?"))
+    page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+    page.locator(".jp-CodeCell .cm-content").click()
+    page.keyboard.press("Control+Enter")
+    return page.locator(".jp-OutputArea")

@@ -1,0 +1,14 @@
+"""The book's pages, as _toc.yml lists them."""
+
+from sphinx_external_toc.parsing import parse_toc_yaml
+
+from depdata.paths import ROOT
+
+_contents = parse_toc_yaml(ROOT / "_toc.yml")
+_globbed = [path for pattern in _contents.globs() for path in ROOT.glob(f"{pattern}.md")]
+
+PAGES = sorted({*_contents, *(p.relative_to(ROOT).with_suffix("").as_posix() for p in _globbed)})
+
+
+def pages_with(directive):
+    return [p for p in PAGES if f"{{{directive}}}" in (ROOT / f"{p}.md").read_text("utf-8")]

@@ -1,0 +1,58 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+
+from benchmarks.commandline import SCRIPTS
+from depdata.start import serve
+from tests.site.book import PAGES
+
+
+@pytest.fixture(scope="session")
+def site(once):
+    """The built book. Set BOOK to the folder of an earlier build to test that instead."""
+    if "BOOK" in os.environ:
+        return Path(os.environ["BOOK"]).resolve()
+
+    def build(folder):
+        subprocess.run([SCRIPTS / "depdata", "book", folder / "course"], check=True)
+
+    return once("site", build) / "course"
+
+
+@pytest.fixture(scope="session")
+def html(site):
+    """Every page's parsed HTML, by name."""
+    return {
+        name: BeautifulSoup((site / f"{name}.html").read_text("utf-8"), "html.parser")
+        for name in PAGES
+    }
+
+
+@pytest.fixture(scope="session")
+def address(site):
+    """The book's address, under a sub-path as on GitHub Pages."""
+    with serve(site.parent) as port:
+        yield f"http://127.0.0.1:{port}/{site.name}/"
+
+
+@pytest.fixture(scope="module")
+def context(browser, address):
+    with browser.new_context(base_url=address) as context:
+        yield context
+
+
+@pytest.fixture
+def page(context, address):
+    """A tab that fails its test on a script error, a missing file or a request from elsewhere."""
+    page, faults = context.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
+    page.on("response", lambda answer: answer.status >= 400 and faults.append(answer.url))
+    yield page
+    page.evaluate("localStorage.clear()")
+    page.close()
+    assert faults == []

@@ -1,0 +1,98 @@
+"""The final assessment: complete only at 100% with a reflection, and kept in the browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.site.accessibility import serious_faults
+from tests.site.book import pages_with
+
+(NAME,) = pages_with("completion")
+KEY = "dependent-data:assessment:v1"
+REFLECTION = "<b>Clinics</b> count, not patients. " + "I would allow for the clusters. " * 9
+
+
+@pytest.fixture
+def assessment(page):
+    page.goto(f"{NAME}.html")
+    return page
+
+
+def answer(question, right):
+    question.locator(f"[data-right={str(right).lower()}] input").first.press("Space")
+    question.page.keyboard.press("Enter")
+
+
+def expect_complete(page, complete):
+    words = "You have completed the lesson." if complete else "The lesson is not complete yet."
+    expect(page.locator("#standing")).to_have_text(words)
+    expect(page.locator("#record")).to_be_visible(visible=complete)
+    expect(page.get_by_role("button", name="Print")).to_be_enabled(enabled=complete)
+
+
+def test_fifteen_questions_lead_back_to_all_four_sections(html):
+    links = [link["href"] for link in html[NAME].select(".question .reread a")]
+    assert len(links) == 15
+    folders = {link.split("/")[1] for link in links}
+    assert folders >= {"recognising", "linear-mixed", "binary", "repeated"}
+
+
+def test_from_a_wrong_answer_to_a_printed_record_and_a_clean_slate(assessment):
+    page = assessment
+    first, *others = page.locator(".question").all()
+    reflection = page.get_by_label("Your reflection")
+    answer(first, right=False)
+    for question in others:
+        answer(question, right=True)
+    reflection.fill(REFLECTION)
+    page.reload()
+    expect(page.locator("#questions-standing")).to_have_text("14 of 15 questions right")
+    expect(first.locator(".reread a")).to_be_visible()
+    expect(reflection).to_have_value(REFLECTION)
+    expect_complete(page, False)
+
+    answer(first, right=True)
+    expect_complete(page, True)
+    for too_little in ("", "It was fine.", ". " * 80):
+        reflection.fill(too_little)
+        expect_complete(page, False)
+    reflection.fill(REFLECTION)
+    page.get_by_label("Name").fill("A. Reader")
+    page.reload()
+    expect_complete(page, True)
+    assert serious_faults(page, ".completion") == []
+
+    page.emulate_media(media="print")
+    expect(first).to_be_hidden()
+    expect(page.locator("#reader-name")).to_have_value("A. Reader")
+    expect(page.locator("#record-reflection")).to_be_visible()
+    expect(page.locator("#record-reflection")).to_contain_text("<b>Clinics</b>")
+    page.emulate_media(media="screen")
+
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.get_by_role("button", name="Clear").click()
+    expect_complete(page, True)
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Clear").click()
+    expect(page.locator("#questions-standing")).to_have_text("0 of 15 questions right")
+    expect(reflection).to_have_value("")
+    assert page.evaluate("(key) => localStorage.getItem(key)", KEY) is None
+
+
+def test_a_second_tab_does_not_undo_the_first(assessment, context):
+    with context.new_page() as second:
+        second.goto(f"{NAME}.html")
+        assessment.get_by_label("Your reflection").fill(REFLECTION)
+        expect(second.get_by_label("Your reflection")).to_have_value(REFLECTION)
+        answer(second.locator(".question").first, right=True)
+    assessment.reload()
+    expect(assessment.get_by_label("Your reflection")).to_have_value(REFLECTION)
+    expect(assessment.locator("#questions-standing")).to_contain_text("1 of 15")
+
+
+@pytest.mark.parametrize("stored", ["{", "7", '{"answers": {"old": 0}, "reflection": 3}'])
+def test_damaged_or_outdated_progress_starts_afresh(assessment, stored):
+    assessment.evaluate("([key, value]) => localStorage.setItem(key, value)", [KEY, stored])
+    assessment.reload()
+    expect(assessment.locator("#questions-standing")).to_contain_text("0 of 15")
+    answer(assessment.locator(".question").first, right=True)
+    expect(assessment.locator("#questions-standing")).to_contain_text("1 of 15")
