@@ -43,8 +43,8 @@ def false_positives() -> Explorer:
 
     return explore(
         draw,
-        clusters=Slider("Clusters in all", [6, 10, 20, 100], start=20),
-        size=Slider("People per cluster", [5, 20, 50, 200], start=50),
+        clusters=Slider("Clusters in all", [6, 10, 20, 40, 100], start=20),
+        size=Slider("People per cluster", [5, 10, 20, 50, 200], start=50),
         icc=Slider("ICC", [0, 0.01, 0.05, 0.1, 0.2], start=0.05, format="{:.2f}"),
         alpha=Slider("Alpha", [0.01, 0.05, 0.1], start=0.05, format="{:.2f}"),
     )
