@@ -9,14 +9,14 @@ from autograder.authoring.running import Runner
 from autograder.authoring.tasks import Route, Task
 from autograder.errors import CourseError
 from depdata.checks.answers import ShapeError, read, rounded
-from depdata.checks.judging import agree
+from depdata.checks.judging import agree, judge
 from depdata.checks.keys import Answer, Key, Mistake
 from depdata.checks.notebook import IGNORES_ARGUMENTS
 from depdata.checks.observing import NOT_FINITE, OTHER, TOO_MANY
 
 PRACTICE_SECRET = "practice"
 ARITHMETIC_CASES = 4
-MAX_DRAWS = 200
+MAX_DRAWS = 400
 INSIDE = 0.5  # a right route must be within this many tolerances
 OUTSIDE = 3  # and a mistake beyond this many
 
@@ -36,7 +36,7 @@ class KeyMaker:
         """The key for the lesson's own data or numbers."""
         task = self.task
         cases = [task.example]
-        [seen] = self.runner.run(task, task.reference, cases)
+        seen, again = self.runner.run(task, task.reference, cases * 2)
         if "error" in seen:
             raise CourseError(f"the solution fails with {seen['error']}: {seen['message']}")
         if not _is_answer(value := seen["value"]):
@@ -49,7 +49,10 @@ class KeyMaker:
             if isinstance(setting, dict) and set(setting) != parts:
                 raise CourseError(f"`{name}` must have the same keys as the solution's result.")
         expected = [[_stored(value)]]
-        return Key(task.name, task.title, cases, expected, task.tolerance, task.decimals, [])
+        key = Key(task.name, task.title, cases, expected, task.tolerance, task.decimals, [])
+        if not judge(key, [again]).passed:
+            raise CourseError("the solution gives a different result each time that it runs.")
+        return key
 
     def draw(self, secret: str, example: Key, *others: Key) -> Key:
         """A key on which no number copied from `example` or `others` passes."""

@@ -11,7 +11,7 @@ from depdata.checks.judging import Verdict, judge
 from depdata.checks.keys import Key, unpack
 from depdata.checks.observing import observe, plain
 
-WIDTH = 76
+WIDTH = 80
 LABELS = {"right": "✓ Right", "unanswered": "· Not answered yet"}
 NOT_RIGHT = "✗ Not right yet"
 IGNORES_ARGUMENTS = (
@@ -148,6 +148,8 @@ def _example_details(task: _Task, verdict: Verdict, example: dict) -> list[str]:
     line = f"{call} gives {textwrap.shorten(_show(value), 300)}."
     if verdict.kind == "wrong":
         line += f" It should give {_show(expected)}."
+    elif on_example.passed and not verdict.passed:
+        line += " That is right, but your function is judged on other inputs too."
     return [line]
 
 
@@ -172,4 +174,5 @@ def _show(value: Any) -> str:
 
 
 def _say(text: str, indent: str = "") -> None:
-    print(textwrap.fill(text, WIDTH, initial_indent=indent, subsequent_indent=indent))
+    lines = textwrap.wrap(text, WIDTH, break_long_words=False, break_on_hyphens=False)
+    print(textwrap.indent("\n".join(lines), indent))

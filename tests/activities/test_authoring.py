@@ -124,6 +124,7 @@ def test_a_damaged_hidden_test_is_an_error_and_not_a_wrong_mark(build):
         ("- hint: You", "- hunt: You", "task mean_score: entry 1 of `mistakes` has `hunt`"),
         ('("school")', '("class")', "task mean_score: the solution fails with KeyError"),
         ("return pupils.group", "pupils.group", "task mean_score: the solution must return"),
+        ("return pupils.group", "return pupils.sample(50).group", "different result each time"),
         ("score(pupils):", "score(pupils)", "has a syntax error"),
         ("score(pupils):", "score(pupils: Table):", "task mean_score: its cell fails"),
         ("    ### END SOLUTION\n", "", "must end with one block"),

@@ -86,6 +86,7 @@ def test_a_learner_slips_reads_the_hint_and_finishes(browser, lab, tmp_path):
 
     explorer = page.locator(".jp-CodeCell", has_text="depdata.explorers.icc()")
     picture = explorer.locator("img")
+    expect(picture).not_to_have_js_property("naturalWidth", 0, timeout=PATIENCE)
     before = picture.get_attribute("src")
     explorer.get_by_role("slider").first.press("ArrowRight")
     expect(picture).not_to_have_attribute("src", before, timeout=PATIENCE)
