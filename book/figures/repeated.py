@@ -1,5 +1,6 @@
 """Figures of Section 4."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,12 +11,13 @@ from depdata.explorers.trial import ARMS, arm_means
 
 
 def people_and_means(visits: pd.DataFrame, each_arm: int) -> Figure:
-    """A spaghetti plot of the first few people in each arm, beside the arms' means."""
+    """A spaghetti plot of people from across each arm's range, beside the arms' means."""
     figure, (people, means) = style.panels(2, height=3.5)
     for arm, (colour, marker, dash) in ARMS.items():
         wide = visits[visits["arm"] == arm].pivot(index="visit", columns="id", values="sbp_mmhg")
-        shown = wide.iloc[:, :each_arm]
-        people.plot(shown, marker + dash, color=colour, linewidth=0.9, markersize=3, alpha=0.8)
+        ranked = wide.dropna(axis="columns").mean().sort_values().index
+        shown = wide[ranked[np.linspace(0, len(ranked) - 1, each_arm).round().astype(int)]]
+        people.plot(shown, marker + dash, color=colour, linewidth=1.1, markersize=3.5)
     people.set(xticks=wide.index, xlabel="Month", ylabel="Blood pressure (mmHg)")
     people.set_title("A. Individual people")
     _plot_means(means, arm_means(visits, "sbp_mmhg"))

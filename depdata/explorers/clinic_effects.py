@@ -81,7 +81,7 @@ def odds_ratios() -> Explorer:
 
         lower, upper = logit(average_risk(slope * np.array([-0.5, 0.5]), variance))
         averaged = np.exp(upper - lower)
-        ax.text(-3.9, 1.15, f"Dashed: one clinic, OR {odds_ratio:.2f}", color=style.ORANGE)
+        ax.text(-3.9, 1.15, f"Dashed: a typical clinic, OR {odds_ratio:.2f}", color=style.ORANGE)
         ax.text(-3.9, 1.05, f"Thick: all clinics averaged, OR {averaged:.2f}", color=style.BLUE)
         ax.set(xlim=(-4, 4), ylim=(0, 1.24), yticks=[0, 0.25, 0.5, 0.75, 1], ylabel="Risk")
         ax.set(xlabel="Exposure (units from its mean)")

@@ -100,6 +100,6 @@ def adherence() -> Explorer:
     ratios = [0.95, 1, 1.03, 1.06, 1.09, 1.12, 1.15, 1.2]
     return explore(
         draw,
-        odds_ratio=Slider("Interaction OR a month", ratios, start=1.03, format="{:.2f}"),
+        odds_ratio=Slider("Interaction OR per month", ratios, start=1.03, format="{:.2f}"),
         start=Slider("Adherent at month 0", [0.05, 0.2, 0.4, 0.6, 0.8], start=0.4, format="{:.0%}"),
     )

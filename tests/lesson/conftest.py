@@ -1,0 +1,1 @@
+from tests.site.conftest import html, site  # noqa: F401
