@@ -107,25 +107,30 @@ class Explorer:
             )
             for slider in self.sliders.values()
         ]
-        image = ipywidgets.Image(format="jpeg", tooltip=self.description, layout={"width": "100%"})
+        image = ipywidgets.Image(format="jpeg", layout={"width": "100%"})
         words = ipywidgets.HTML()
+        caption = ipywidgets.HTML(_paragraph(self.description, opacity=0.75))
 
         def update(_change: object = None) -> None:
             picture, sentence = self.frame([control.index for control in controls])
             encoded = io.BytesIO()
             picture.save(encoded, "jpeg", quality=92, subsampling=0)  # far quicker than PNG
             image.value = encoded.getvalue()
-            words.value = f'<p role="status" style="line-height: 1.5">{escape(sentence)}</p>'
+            words.value = _paragraph(sentence)
 
         for control in controls:
             control.observe(update, "index")
         update()
-        return ipywidgets.VBox([*controls, image, words], layout={"max_width": "540px"})
+        return ipywidgets.VBox([*controls, image, words, caption], layout={"max_width": "540px"})
 
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
         display(self.widget())
+
+
+def _paragraph(text: str, opacity: float = 1) -> str:
+    return f'<p style="line-height: 1.5; margin: 0.3em 0; opacity: {opacity}">{escape(text)}</p>'
 
 
 def explore(function: Callable[..., str], **sliders: Slider) -> Explorer:

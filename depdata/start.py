@@ -23,6 +23,11 @@ from depdata.site import CommandError
 
 LOOPBACK = "127.0.0.1"
 LAB_PORT = 8888
+# No pop-up about news, and none of the instructor's menus and buttons.
+LAB_SETTINGS = {
+    "overrides.json": {"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}},
+    "page_config.json": {"disabledExtensions": {"@jupyter/nbgrader": True}},
+}
 
 
 def start(folder: Path, book_port: int | None, lab_port: int | None, browser: bool) -> None:
@@ -116,8 +121,8 @@ def _jupyterlab(folder: Path, port: int) -> Iterator[tuple[subprocess.Popen, str
 
 
 def _lab_command(folder: Path, port: int, scratch: Path) -> list[str]:
-    no_news = {"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}}
-    (scratch / "overrides.json").write_text(json.dumps(no_news))
+    for name, settings in LAB_SETTINGS.items():
+        (scratch / name).write_text(json.dumps(settings))
     return [
         *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
         f"--ip={LOOPBACK}",

@@ -7,23 +7,25 @@ from depdata import style
 from depdata.sliders import Explorer, Slider, explore
 from depdata.stats import clustering
 
+MEAN, SD = 130, 11  # of blood pressure, in mmHg
 SHOWN_CLINICS = 10
 SAMPLED_CLINICS = 30
 
 
-def draw_clinics(ax: Axes, icc: float, size: int) -> None:
-    """Simulated clinics with the same total variance, and the same luck, at every ICC."""
+def draw_clinics(ax: Axes, icc: float, size: int) -> np.ndarray:
+    """Draw clinics that have the same total variance and luck at every ICC. Return their means."""
     rng = np.random.default_rng(8)
     effects = rng.standard_normal((SHOWN_CLINICS, 1))
     effects = (effects - effects.mean()) / effects.std(ddof=1)
     people = rng.standard_normal((size, SHOWN_CLINICS)).T
-    sbp = 130 + 11 * (np.sqrt(icc) * effects + np.sqrt(1 - icc) * people)
+    sbp = MEAN + SD * (np.sqrt(icc) * effects + np.sqrt(1 - icc) * people)
     places = np.arange(1, SHOWN_CLINICS + 1)
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, (size, SHOWN_CLINICS)).T
-    ax.axhline(130, color=style.GREY, linestyle="--", linewidth=1)
+    ax.axhline(MEAN, color=style.GREY, linestyle="--", linewidth=1)
     ax.plot((places[:, None] + jitter).ravel(), sbp.ravel(), ".", color=style.TEAL, alpha=0.45)
     ax.hlines(sbp.mean(axis=1), places - 0.38, places + 0.38, style.ORANGE, linewidth=2.6, zorder=3)
     ax.set(xlim=(0.3, SHOWN_CLINICS + 0.7), ylim=(90, 170), xticks=places, xlabel="Clinic")
+    return sbp.mean(axis=1)
 
 
 def icc() -> Explorer:
@@ -31,17 +33,12 @@ def icc() -> Explorer:
 
     def draw(ax: Axes, icc: float, size: int) -> str:
         """Blood pressure in ten simulated clinics: a dot for each patient, a bar at each mean."""
-        draw_clinics(ax, icc, size)
+        means = draw_clinics(ax, icc, size)
         ax.set(ylabel="Blood pressure (mmHg)", yticks=range(90, 171, 20))
-        if icc == 0:
-            return (
-                "At an ICC of 0 the clinics do not truly differ. Their means still scatter, "
-                f"because each is the mean of only {size} patients."
-            )
         return (
-            f"At an ICC of {icc:g}, {100 * icc:g}% of the variance lies between clinics and "
-            f"{100 * (1 - icc):g}% within them. Two patients at one clinic have a correlation "
-            f"of {icc:g}."
+            f"At an ICC of {icc:g}, {100 * icc:g}% of the variance lies between clinics. These "
+            f"clinic means have a standard deviation of {means.std(ddof=1):.1f} mmHg. With {size} "
+            f"patients each and no clustering, you would expect about {SD / size**0.5:.1f}."
         )
 
     return explore(

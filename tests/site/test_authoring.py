@@ -1,5 +1,6 @@
 """The book's extension, on a tiny book that has one of each of an author's slips."""
 
+import re
 import shutil
 import subprocess
 
@@ -59,12 +60,11 @@ def built(tmp_path_factory):
 
 @pytest.mark.parametrize("name", SLIPS)
 def test_a_slip_fails_the_build_and_is_named_with_its_page(built, name):
-    run, folder = built
+    run, _ = built
     assert run.returncode
-    reports = [part for part in run.stderr.split(f"{folder}/") if part.startswith(f"{name}.md")]
-    # A traceback names files of the book, which splits its report.
-    assert reports
-    assert SLIPS[name][1] in run.stderr[run.stderr.index(reports[0]) :]
+    _, *parts = re.split(r"([\w-]+)\.md", run.stderr)
+    reports = [text for page, text in zip(parts[::2], parts[1::2], strict=True) if page == name]
+    assert SLIPS[name][1] in "".join(reports)
 
 
 def test_a_sound_page_shows_each_value_as_it_stood_at_that_point(built):

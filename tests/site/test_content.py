@@ -110,7 +110,8 @@ def test_neither_position_nor_length_gives_the_key_away(html, name):
     for question in questions:
         choices = question.select(".choice")
         assert len(choices) >= 3
-        assert all(len(choice.select_one(".why").text.split()) >= 6 for choice in choices)
+        reasons = [choice.select_one(".why").text for choice in choices]
+        assert [reason for reason in reasons if len(reason.split()) < 6] == []
         position = choices.index(question.select_one("[data-right=true]"))
         wrong = [len(choice.label.text) for choice in choices]
         key = wrong.pop(position)

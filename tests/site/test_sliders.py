@@ -24,7 +24,7 @@ def test_widgets_follow_the_slider_keep_text_as_text_and_leave_the_learners_styl
 
     settings = dict(mpl.rcParams.items())
     widget = depdata.explore(draw, name=Slider("Name", ["a", "<b>"])).widget()
-    slider, image, words = widget.children
+    slider, image, words, _ = widget.children
     before = bytes(image.value)
     slider.index = 1
     assert "You chose &lt;b&gt;." in words.value
