@@ -3,6 +3,8 @@
 Listed answers are those in the solution files, against which draws are screened. Unlisted ones,
 in fairness_answers.yaml, play no part in the screening. Every answer is marked as it is computed,
 and again rounded as the book prints it.
+
+An unlisted wrong method can land on the right value by chance. The remedy is to list it.
 """
 
 import argparse

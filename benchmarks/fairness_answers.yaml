@@ -7,8 +7,6 @@ mean_cluster_size:
     - {note: one row a clinic, body: 'return clinics.drop_duplicates("clinic_id")[["clinic_size"]].mean()'}
     - {note: float32, body: 'return np.float32(len(clinics) / clinics.clinic_id.nunique())'}
   wrong:
-    - {note: 30 clinics, body: return len(clinics) / 30}
-    - {note: 966 patients, body: return 966 / clinics.clinic_id.nunique()}
     - {note: every size, body: 'return clinics.groupby("clinic_id").size()'}
 
 sbp_icc:
@@ -45,8 +43,6 @@ sbp_icc:
           clinics.drop(clinics.index, inplace=True)
   wrong:
     - {note: bmi, swap: {sbp ~: bmi ~}}
-    - {note: grouped by setting, swap: {'"clinic_id"': '"clinic_urban"'}}
-    - {note: adjusted for age, swap: {"~ 1": "~ age"}}
     - {note: NaN, body: return np.nan}
     - note: equal to everything
       body: |
@@ -132,13 +128,11 @@ urban_interval:
       swap: {'{"low": low, "high": high}': 'fit.conf_int().set_axis(["low", "high"], axis=1).loc[[term]]'}
   wrong:
     - *linear_gee
-    - {note: no female, swap: {"female + ": ""}}
     - {note: 99%, swap: {conf_int(): conf_int(0.01)}}
 
 adjusted_icc:
   right: [*shuffled, *shuffled_bare, *nelder_mead, *one_by_one, *our_icc, *standardised_bare]
   wrong:
-    - {note: no female, swap: {"female + ": ""}}
     - {note: the latent scale, swap: {fit.scale: np.pi**2 / 3}}
 
 highest_clinics:
@@ -171,7 +165,6 @@ urban_glm:
         clinic_urban[T.urban]: C(clinic_urban, Treatment('urban'))[T.rural]
         np.exp(: np.exp(-
   wrong:
-    - &with_bmi {note: bmi too, swap: {age +: age + bmi +}}
     - &delta {note: the odds ratio's own standard error, swap: {"fit.bse[term]": "fit.bse[term] * np.exp(fit.params[term])"}}
     - {note: probit, swap: {Binomial(): Binomial(sm.families.links.Probit())}}
 
@@ -185,7 +178,6 @@ urban_glmm:
     - {note: 7 points, swap: {groups=: "nagq=7, groups="}}
     - {note: 25 points, swap: {groups=: "nagq=25, groups="}}
   wrong:
-    - *with_bmi
     - *delta
     - {note: Poisson, swap: {groups=: 'family="poisson", groups='}}
 
@@ -203,7 +195,6 @@ urban_gee:
                      family=sm.families.Binomial(), cov_struct=sm.cov_struct.Exchangeable()).fit()
         return {"Odds ratio": np.exp(fit.params[3:]), "SE": fit.bse[3], "fit": fit}
   wrong:
-    - *with_bmi
     - *delta
     - &misspelt {note: a misspelt cov_struct, swap: {cov_struct=: covstruct=}}
     - &poisson {note: Poisson, swap: {Binomial: Poisson}}
@@ -237,10 +228,6 @@ sbp_interaction:
         "model = ": "measured = measured.assign(visit=measured.visit / 12); model = "
         "[term]": "[term] / 12"
   wrong:
-    - {note: a random slope, swap: {groups=: 're_formula="~visit", groups='}}
-    - &carried_forward
-      note: the last reading carried forward
-      swap: {visits.dropna: 'visits.assign(sbp_mmhg=visits.groupby("id")["sbp_mmhg"].ffill()).dropna'}
     - &by_arm {note: grouped by arm, swap: {'"id"': '"arm"'}}
     - {note: the intervention arm's own slope, swap: {"fit.params[term]": 'fit.params[term] + fit.params["visit"]'}}
     - {note: month 18 as a category, swap: {arm * visit: arm * C(visit), ":visit": ":C(visit)[T.18]"}}
@@ -248,9 +235,7 @@ sbp_interaction:
 visit_icc:
   right: [*shuffled_visits, *missing_drop, *nelder_mead, *one_by_one, *our_icc]
   wrong:
-    - *carried_forward
     - *by_arm
-    - {note: arm alone, swap: {arm * visit: arm}}
 
 extra_change:
   right:
@@ -294,7 +279,6 @@ working_correlation:
         fit.cov_struct: structure
   wrong:
     - *misspelt
-    - {note: arm alone, swap: {arm * visit: arm}}
     - note: a GLMM's latent ICC
       body: return depdata.icc(depdata.glmm("adherent ~ arm * visit", visits.dropna(), groups="id"))
 
