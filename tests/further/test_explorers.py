@@ -4,7 +4,7 @@ import depdata
 
 
 def move(widget, **readouts):
-    *sliders, image, words = widget.children
+    *sliders, image, words, _caption = widget.children
     before = bytes(image.value)
     for slider, readout in zip(sliders, readouts.values(), strict=True):
         slider.value = readout
