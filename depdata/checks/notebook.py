@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from depdata.checks import inputs
 from depdata.checks.answers import read
 from depdata.checks.judging import Verdict, judge
 from depdata.checks.keys import Key, unpack
-from depdata.checks.observing import observe, plain
+from depdata.checks.observing import observe, plain, silence
 
 WIDTH = 80
 LABELS = {"right": "✓ Right", "unanswered": "· Not answered yet"}
@@ -72,7 +73,8 @@ class SelfCheck:
 
     def result(self, name: str, *arguments: Any) -> Any:
         """What an answer that has passed returns, as a plain number or a dict with our keys."""
-        value = plain(self._namespace[name](*arguments))
+        with silence():
+            value = plain(self._namespace[name](*deepcopy(arguments)))
         return read(value, self._tasks[name].example.expected[0][0])
 
     def summary(self) -> None:

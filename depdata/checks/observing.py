@@ -35,7 +35,7 @@ def observe(function: Any, arguments: list[Any]) -> dict[str, Any]:
     if not callable(function):
         return {"error": NOT_A_FUNCTION, "message": ""}
     values = [inputs.build(argument) for argument in arguments]
-    with _silence():
+    with silence():
         try:
             return {"value": plain(function(*values))}
         except (Exception, SystemExit) as error:
@@ -89,7 +89,7 @@ class _Discard(io.TextIOBase):
 
 
 @contextmanager
-def _silence() -> Iterator[None]:
+def silence() -> Iterator[None]:
     """Swallow prints, warnings and plots: nbgrader fails a test cell that writes to stderr."""
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(_Discard()))

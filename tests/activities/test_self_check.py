@@ -60,6 +60,12 @@ def test_a_later_cell_gets_a_plain_number_from_any_passing_form(run):
     assert run("print(self_check.result('effective_sample_size', 10, 4))") == "2.5"
 
 
+def test_a_later_cell_is_not_disturbed_by_a_function_that_prints_and_changes_its_input(run):
+    run("def mean_cluster_size(data): print('noise'); return data.pop('age').size / 30")
+    shown = run("print(self_check.result('mean_cluster_size', clinics), 'age' in clinics)")
+    assert shown == "32.2 True"
+
+
 def test_an_unknown_task_is_named_calmly(run):
     assert "sbp_icc" in run("self_check('icc')")
 
