@@ -1,7 +1,7 @@
 """Finding a learner's code and answers among their cells, whatever became of the metadata."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from nbformat import NotebookNode
@@ -31,12 +31,19 @@ def answer_cells(cells: Sequence[NotebookNode], scheme: Scheme) -> dict[str, lis
         name = grade_id(cell)
         labelled = [index for index in sorted(theirs) if grade_id(cells[index]) == name]
         if cell.cell_type == "code":
-            defines = re.compile(rf"^\s*def\s+{re.escape(name)}\b", re.MULTILINE)
+            word = re.escape(name)
+            defines = re.compile(rf"^[ \t]*(def\s+{word}\b|{word}\s*=\s*lambda\b)", re.MULTILINE)
             defining = [i for i, source in code.items() if i in theirs and defines.search(source)]
             found[name] = defining or labelled
         else:
             found[name] = labelled or _text_after(before, cell, cells, theirs)
     return found
+
+
+def checking_cell(code: Mapping[int, str], name: str, defined_in: int) -> int:
+    """The position of an answer's self-check or, if none follows it, of the answer itself."""
+    check = re.compile(rf"self_check\(.{re.escape(name)}.\)")
+    return next((i for i in code if i >= defined_in and check.search(code[i])), defined_in)
 
 
 def _text_after(

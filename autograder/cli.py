@@ -14,7 +14,9 @@ from autograder.execution import limits
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
-        options.run(Course(options.course), options)
+        course = Course(options.course)
+        course.check_path()
+        options.run(course, options)
     except (CourseError, OSError) as error:
         print(f"autograder: {error}", file=sys.stderr)
         return 1
@@ -47,19 +49,26 @@ def _grade(course: Course, options: argparse.Namespace) -> None:
     with _alone_in(course), open_host(private, confined=not options.unconfined) as host:
         # The warm process is importing on another core while these are imported here.
         from autograder.grade import grade, take_in
+        from autograder.ledger import has_newly_collected
         from autograder.prepare import update
 
         update(course)
         if options.submissions:
             take_in(course, options.submissions)
+        elif has_newly_collected(course):
+            take_in(course, course.collected)
         print(f"Newly graded: {grade(course, host, options.timeout, options.force)}.")
         _write_results(course)
 
 
 def _export(course: Course, options: argparse.Namespace) -> None:
     from autograder.export import export
+    from autograder.grade import require_graded
+    from autograder.prepare import update
 
     with _alone_in(course):
+        update(course)
+        require_graded(course)
         _write_results(course)
         exported = export(course, options.grade_file, options.activity, options.column)
     print(*exported.lines, *(f"Wrote {path}" for path in exported.files), sep="\n")
@@ -84,7 +93,10 @@ def _alone_in(course: Course) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     if not course.secret.is_file():
-        raise CourseError(f"{course.root} is not a course. `autograder new FOLDER` makes one.")
+        raise CourseError(
+            f"{course.root} is not a course: it has no {course.secret.name}. The course's folder "
+            "comes first in each command, and `autograder new FOLDER` makes one."
+        )
     lock = FileLock(course.root / ".lock")
     try:
         held = lock.acquire(blocking=False)

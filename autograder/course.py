@@ -1,16 +1,31 @@
 """Where things are in a course folder: nbgrader's standard layout, and our few additions."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
+
+from autograder.errors import CourseError
 
 
 @dataclass(frozen=True)
 class Course:
     root: Path
 
+    def check_path(self) -> None:
+        """nbgrader puts the path in glob patterns and a database URL, without escaping it."""
+        if found := re.search(r"\[.*\]|[*?]|%[0-9A-Fa-f]{2}", str(self.root)):
+            raise CourseError(
+                f"nbgrader cannot work in {self.root}, because of the {found[0]} in that path. "
+                "Rename the folder, or keep the course somewhere else."
+            )
+
+    @property
+    def gradebook(self) -> Path:
+        return self.root / "gradebook.db"
+
     @property
     def db_url(self) -> str:
-        return f"sqlite:///{self.root / 'gradebook.db'}"
+        return f"sqlite:///{self.gradebook}"
 
     @property
     def solutions(self) -> Path:
@@ -31,6 +46,16 @@ class Course:
         return self.root / "records"
 
     @property
+    def collected(self) -> Path:
+        """Where `nbgrader collect` puts work, and where we file what came another way."""
+        return self.root / "submitted"
+
+    @property
+    def replaced(self) -> Path:
+        """Whatever a rebuild would otherwise have destroyed."""
+        return self.root / "replaced"
+
+    @property
     def report(self) -> Path:
         return self.root / "report.html"
 
@@ -45,7 +70,7 @@ class Course:
         return self.root / "release" / activity / f"{activity}.ipynb"
 
     def submitted(self, student: str, activity: str) -> Path:
-        return self.root / "submitted" / student / activity / f"{activity}.ipynb"
+        return self.collected / student / activity / f"{activity}.ipynb"
 
     def autograded(self, student: str, activity: str) -> Path:
         return self.root / "autograded" / student / activity / f"{activity}.ipynb"

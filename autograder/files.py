@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from autograder.errors import CourseError
+
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """A kill at any moment leaves the old file or the new one, never half of either."""
@@ -19,7 +21,10 @@ def write_json(path: Path, data: object) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise CourseError(f"{path} is damaged: it is not valid JSON ({error}).") from error
 
 
 def digest(*parts: object) -> str:

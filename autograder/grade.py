@@ -11,13 +11,13 @@ from tqdm import tqdm
 
 from autograder import gradebook, ledger, roster
 from autograder.course import Course
+from autograder.errors import CourseError
 from autograder.execution.hosts import Host, cores
-from autograder.execution.run import Job, Run, run_job
 from autograder.files import read_json, write_json, write_whole
 from autograder.intake import collect
 from autograder.ledger import Work
 from autograder.marked_notebook import marked_notebook
-from autograder.marking import fingerprint, make_job, mark
+from autograder.marking import Marking, fingerprint, make_job, mark
 from autograder.scheme import Scheme, read_notebook
 
 
@@ -31,22 +31,15 @@ def take_in(course: Course, submissions: Path) -> None:
 
 def grade(course: Course, host: Host, seconds: float, force: bool = False) -> int:
     """Mark whatever has been taken in and is new or changed, and return how many that was."""
-    schemes = {activity: Scheme.load(course, activity) for activity in course.activities()}
-    recorded = {} if force else gradebook.scores(course)
-    waiting = [
-        work
-        for work in ledger.all_work(course)
-        if (work.student, work.activity) not in recorded
-        or _is_outdated(work, schemes[work.activity], seconds)
-    ]
+    schemes = _schemes(course)
+    waiting = list(ledger.all_work(course)) if force else _waiting(course, schemes, seconds)
     students = roster.load(course)
-    runs = _run_all(waiting, schemes, host, seconds)
-    with gradebook.opened(course) as book, closing(runs):
+    markings = _mark_all(waiting, schemes, host, seconds)
+    with gradebook.opened(course) as book, closing(markings):
         recorder = gradebook.Recorder(book)
-        progress = tqdm(runs, "Grading", len(waiting), unit=" notebooks", disable=not waiting)
-        for work, notebook, job, run in progress:
+        progress = tqdm(markings, "Grading", len(waiting), unit=" notebooks", disable=not waiting)
+        for work, notebook, marking in progress:
             scheme, timestamp = schemes[work.activity], ledger.timestamp(notebook)
-            marking = mark(notebook.cells, scheme, job, run)
             marked = marked_notebook(notebook.cells, scheme, marking, seconds)
             path = course.autograded(work.student, work.activity)
             # The marked notebook says that the work is done, so it is written last.
@@ -58,30 +51,53 @@ def grade(course: Course, host: Host, seconds: float, force: bool = False) -> in
     return len(waiting)
 
 
+def require_graded(course: Course) -> None:
+    """After a stopped run or a changed task, the gradebook holds marks that are out of date."""
+    if waiting := _waiting(course, _schemes(course), seconds=0):
+        raise CourseError(
+            f"Notebooks still to grade, or to grade again after a change: {len(waiting)}. "
+            "Run `autograder grade COURSE` first."
+        )
+
+
+def _schemes(course: Course) -> dict[str, Scheme]:
+    return {activity: Scheme.load(course, activity) for activity in course.activities()}
+
+
+def _waiting(course: Course, schemes: dict[str, Scheme], seconds: float) -> list[Work]:
+    recorded = gradebook.scores(course)
+    return [
+        work
+        for work in ledger.all_work(course)
+        if (work.student, work.activity) not in recorded
+        or _is_outdated(work, schemes[work.activity], seconds)
+    ]
+
+
 def _is_outdated(work: Work, scheme: Scheme, seconds: float) -> bool:
     try:
         marking = read_json(work.course.autograded(work.student, work.activity))
         marking = marking["metadata"]["marking"]
-    except (OSError, ValueError, KeyError):
+    except (OSError, CourseError, KeyError):
         return True
     is_same = marking["fingerprint"] == fingerprint(work.notebook().cells, scheme)
     return not is_same or seconds > (marking["stopped_at"] or seconds)
 
 
-def _run_all(
+def _mark_all(
     waiting: list[Work], schemes: dict[str, Scheme], host: Host, seconds: float
-) -> Generator[tuple[Work, NotebookNode, Job, Run], None, None]:
-    """Run notebooks on all cores, with only a few in memory, and yield each as it finishes."""
-    running: dict[Future[Run], tuple[Work, NotebookNode, Job]] = {}
+) -> Generator[tuple[Work, NotebookNode, Marking], None, None]:
+    """Mark notebooks on all cores, with only a few in memory, and yield each as it finishes."""
+    running: dict[Future[Marking], tuple[Work, NotebookNode]] = {}
     queue = waiting[::-1]
     with ThreadPoolExecutor(cores()) as pool:
         try:
             while queue or running:
                 while queue and len(running) < 4 * cores():
                     work = queue.pop()
-                    notebook = work.notebook()
-                    job = make_job(notebook.cells, schemes[work.activity], seconds)
-                    running[pool.submit(run_job, job, host)] = (work, notebook, job)
+                    notebook, scheme = work.notebook(), schemes[work.activity]
+                    job = make_job(notebook.cells, scheme, seconds)
+                    running[pool.submit(mark, notebook.cells, scheme, job, host)] = (work, notebook)
                 for done in wait(running, return_when=FIRST_COMPLETED).done:
                     yield (*running.pop(done), done.result())
         finally:

@@ -1,6 +1,7 @@
 """Reading and writing nbgrader's gradebook, through its own models."""
 
 import logging
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,9 +13,11 @@ from nbformat import NotebookNode
 from nbgrader import api, dbutil, utils
 from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import create_engine, select
+from sqlalchemy.exc import DatabaseError
 from traitlets.config import Config, PyFileConfigLoader
 
 from autograder.course import Course
+from autograder.errors import CourseError
 from autograder.roster import Student
 from autograder.scheme import grade_id
 
@@ -46,7 +49,13 @@ class Score:
 
 
 def load_config(course: Course) -> Config:
-    return PyFileConfigLoader(str(course.config)).load_config()
+    try:
+        return PyFileConfigLoader(str(course.config)).load_config()
+    except Exception as error:  # it is the instructor's own Python
+        cause = "".join(traceback.format_exception_only(error)).strip()
+        raise CourseError(
+            f"{course.config} does not run:\n{cause}\nMend it, or delete it to get a fresh one."
+        ) from error
 
 
 def quiet_log() -> logging.Logger:
@@ -66,10 +75,16 @@ def create(course: Course) -> None:
 
 @contextmanager
 def opened(course: Course) -> Iterator[api.Gradebook]:
-    if not (course.root / "gradebook.db").exists():
-        create(course)
-    with api.Gradebook(course.db_url) as book:
-        yield book
+    try:
+        if not course.gradebook.exists():
+            create(course)
+        with api.Gradebook(course.db_url) as book:
+            yield book
+    except DatabaseError as error:
+        raise CourseError(
+            f"Cannot use {course.gradebook}: {error.orig}. Close any program that has it open. If "
+            "it is damaged, restore it, or delete it and lose only what was entered in formgrader."
+        ) from error
 
 
 class Recorder:

@@ -45,11 +45,20 @@ def all_work(course: Course) -> Iterator[Work]:
             yield Work(course, path.stem, activity)
 
 
+def has_newly_collected(course: Course) -> bool:
+    """Whether submitted/ holds work that has not been taken in. A regrade must not pass it by."""
+    for activity in course.activities():
+        for stamp in course.collected.glob(f"*/{activity}/timestamp.txt"):
+            known = Work(course, stamp.parents[1].name, activity).receipt().get("timestamp")
+            if not known or not stamp.read_bytes().startswith(known.encode()):
+                return True
+    return False
+
+
 def take_in(course: Course, intake: Intake, source: Path) -> list[str]:
     """Record a batch, and return what the instructor should be told about it."""
     roster.save(course, roster.load(course) | intake.students)
-    collected = course.root / "submitted"
-    is_collected = source.is_relative_to(collected) or collected.is_relative_to(source)
+    is_collected = source.is_relative_to(course.collected) or course.root.is_relative_to(source)
     told = []
     for submission in intake.submissions:
         work = Work(course, submission.student.id, submission.activity)

@@ -5,21 +5,24 @@ This runs in the grader's process. The learner's process gets the tests' inputs 
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from nbformat import NotebookNode
 
-from autograder.answers import answer_cells, code_cells
+from autograder.answers import answer_cells, checking_cell, code_cells
 from autograder.execution import limits
-from autograder.execution.run import Job, Reply, Run
-from autograder.execution.steps import SETUP_CELL, plan, split
+from autograder.execution.hosts import Host
+from autograder.execution.run import Job, Reply, Run, run_job, run_up_to_check
+from autograder.execution.steps import SETUP_CELL, Step, plan, split
 from autograder.files import digest
 from autograder.scheme import Scheme, Test, grade_id
-from depdata.checks import Key, judge
+from depdata.checks import Key, Verdict, judge
 
 # Errors that may come from the grader's machine or its confinement, not from the method.
 _OUTSIDE_ERRORS = ("FileNotFoundError", "ImportError", "ModuleNotFoundError", "PermissionError")
+_BEST_FIRST = ["right", "mistake", "wrong", "shape", "error", "unanswered"]
 
 
 @dataclass(frozen=True)
@@ -50,14 +53,29 @@ def make_job(cells: Sequence[NotebookNode], scheme: Scheme, seconds: float) -> J
     tests = sorted(scheme.tests, key=lambda test: test.key is None)
     code = code_cells(cells, scheme)
     ordinary = [step for test in tests if not test.key for step in split(SETUP_CELL, test.code)]
+    steps = plan(code, scheme.setup, scheme.provided, ordinary)
     return Job(
-        steps=plan(code, scheme.setup, scheme.provided, ordinary),
+        steps=steps,
         tests={test.name: _request(test) for test in tests},
         answers=[test.key.name for test in tests if test.key],
         files=scheme.files,
         seed=int(digest(list(code.values()))[:8], 16),
         seconds=seconds,
+        before_check=dict(_before_checks(cells, scheme, steps)),
     )
+
+
+def _before_checks(
+    cells: Sequence[NotebookNode], scheme: Scheme, steps: list[Step]
+) -> Iterator[tuple[str, int]]:
+    """For each answer that is followed by more than other answers, the steps up to its check."""
+    code, where = code_cells(cells, scheme), answer_cells(cells, scheme)
+    for test in scheme.tests:
+        if test.key and (own_cells := where.get(test.key.name)):
+            check = checking_cell(code, test.key.name, own_cells[-1])
+            count = sum(step.is_stub or step.cell <= check for step in steps)
+            if not all(s.code.startswith("def ") and s.binds <= set(where) for s in steps[count:]):
+                yield test.name, count
 
 
 def _request(test: Test) -> dict[str, object]:
@@ -66,20 +84,24 @@ def _request(test: Test) -> dict[str, object]:
     return {"do": "test", "source": test.code}
 
 
-def mark(cells: Sequence[NotebookNode], scheme: Scheme, job: Job, run: Run) -> Marking:
+def mark(cells: Sequence[NotebookNode], scheme: Scheme, job: Job, host: Host) -> Marking:
+    run = run_job(job, host)
     printed, errors = _cell_results(job, run)
     where = answer_cells(cells, scheme)
     marks = []
     for test in scheme.tests:
         name, title = (test.key.name, test.key.title) if test.key else (None, test.name)
-        reply = run.replies.get(test.name, {})
         if cause := run.stopped.get(test.name):
             points, kind, message = 0.0, "stopped", f"Your answer {cause}, so it was stopped."
         elif test.key:
-            own_cells = where.get(test.key.name, [])
-            kind, message = _verdict(test.key, reply, own_cells, errors)
+            verdict = _verdict(test.name, test.key, job, host, run)
+            kind, message = verdict.kind, verdict.message
+            if kind == "unanswered" and (own := where.get(test.key.name)) and own[-1] in errors:
+                kind = "error"
+                message = f"The cell that defines `{name}` could not run: see its error below."
             points = test.points if kind == "right" else 0.0
         else:
+            reply = run.replies.get(test.name, {})
             points = _ordinary_points(test, reply)
             kind = "right" if points == test.points and not reply.get("error") else "wrong"
             message = "Right." if kind == "right" else "This test did not pass in full."
@@ -87,16 +109,16 @@ def mark(cells: Sequence[NotebookNode], scheme: Scheme, job: Job, run: Run) -> M
     return Marking(marks, printed, errors, _attention(marks, errors, job, run))
 
 
-def _verdict(
-    key: Key, reply: Reply, own_cells: list[int], errors: dict[int, str]
-) -> tuple[str, str]:
-    attempts = reply.get("attempts")
-    attempts = attempts[:2] if isinstance(attempts, list) and attempts else [[]]
-    verdicts = [judge(key, observations) for observations in attempts]
-    verdict = next((verdict for verdict in verdicts if verdict.passed), verdicts[-1])
-    if verdict.kind == "unanswered" and own_cells and own_cells[-1] in errors:
-        return "error", f"The cell that defines `{key.name}` could not run: see its error below."
-    return verdict.kind, verdict.message
+def _verdict(test: str, key: Key, job: Job, host: Host, run: Run) -> Verdict:
+    """A later cell may reuse a helper's name, change a list or set an option.
+
+    So an answer that fails at the end of the notebook is tried again where the learner checked it.
+    """
+    verdict = judge(key, run.replies.get(test, {}).get("observations"))
+    if verdict.kind in ("right", "unanswered") or test not in job.before_check:
+        return verdict
+    earlier = judge(key, run_up_to_check(job, host, test, run).get("observations"))
+    return min(earlier, verdict, key=lambda each: _BEST_FIRST.index(each.kind))
 
 
 def _ordinary_points(test: Test, reply: Reply) -> float:
@@ -128,10 +150,19 @@ def _shortened(text: str) -> str:
     return text if len(text) <= most else f"{text[:most]}\n[the rest is not shown]"
 
 
+def _versions(job: Job) -> set[tuple[str, str]]:
+    """The name and code of each different function that the learner wrote."""
+    written = [step for step in job.steps if step.code.startswith("def ") and not step.is_stub]
+    return {(name, step.code) for step in written for name in step.binds}
+
+
 def _attention(marks: list[Mark], errors: dict[int, str], job: Job, run: Run) -> list[str]:
     """Reasons for an instructor to look: points lost to something other than a wrong method."""
     lost = [mark for mark in marks if mark.kind != "right"]
     reasons = [f"{m.answer or m.test} {run.stopped[m.test]}." for m in lost if m.kind == "stopped"]
+    defined = Counter(name for name, _ in _versions(job))
+    for answer in (mark.answer for mark in lost if mark.answer and defined[mark.answer] > 1):
+        reasons.append(f"{answer} is defined in different ways, and the last was marked.")
     if any(mark.kind in ("error", "unanswered") for mark in lost):
         stops = {cause for key, cause in run.stopped.items() if isinstance(key, int)}
         reasons += [f"A statement {cause} and was left out." for cause in sorted(stops)]

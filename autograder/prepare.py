@@ -1,9 +1,11 @@
 """Making a course, and keeping it in step: solutions/ gives source/, which gives release/."""
 
 import os
+import re
 import secrets
 import shutil
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -30,13 +32,20 @@ def new_course(course: Course) -> None:
     course.root.chmod(0o700)
     for solution in authoring.SOLUTIONS.iterdir():
         shutil.copyfile(solution, course.solutions / solution.name)
-    shutil.copyfile(_CONFIG, course.config)
     write_whole(course.secret, secrets.token_hex(32) + "\n")
     course.secret.chmod(0o600)
 
 
 def update(course: Course) -> list[str]:
     """Rebuild what the instructor changed, and return those activities' names."""
+    if not course.config.exists():
+        write_whole(course.config, _CONFIG.read_bytes())
+    _build_sources(course)
+    _drop_deleted(course)
+    return _release(course)
+
+
+def _build_sources(course: Course) -> None:
     secret = course.secret.read_text().strip()
     origins = {path: _origin(path, secret) for path in _solutions(course)}
     stale = [path for path in origins if _built(course, path.stem).get("from") != origins[path]]
@@ -48,24 +57,56 @@ def update(course: Course) -> list[str]:
             ):
                 _store(course, path.stem, source, origins[path])
 
+
+def _drop_deleted(course: Course) -> None:
+    """An activity goes when its solution file does, unless work has been handed in for it."""
+    for record in sorted((course.records / "built").glob("*.json")):
+        activity = record.stem
+        if (course.solutions / f"{activity}.md").exists():
+            continue
+        if any(course.collected.glob(f"*/{activity}")):
+            print(f"solutions/{activity}.md is gone. Work was handed in for it, so its marks stay.")
+            continue
+        from autograder.publish import withdraw  # nbgrader takes a second to import
+
+        withdraw(course, activity)
+        _save_edits(course, activity)
+        course.source(activity).unlink(missing_ok=True)
+        with suppress(OSError):  # the instructor's other files stay
+            course.source(activity).parent.rmdir()
+        record.unlink()
+        print(f"solutions/{activity}.md is gone, so that activity has left the course.")
+
+
+def _release(course: Course) -> list[str]:
     changed = []
     for activity in course.activities():
         source = read_notebook(course.source(activity))
         _check_references(course, activity, source)
         stamp, current = course.records / "released" / f"{activity}.json", cells_digest(source)
-        needed = [stamp, course.release(activity), course.root / "gradebook.db"]
+        needed = [stamp, course.release(activity), course.gradebook]
         if not all(path.exists() for path in needed) or read_json(stamp) != current:
             changed.append((activity, stamp, current))
     for activity, stamp, current in changed:
-        from autograder.publish import publish  # nbgrader takes a second to import
+        from autograder.publish import publish
 
+        stamp.unlink(missing_ok=True)
         publish(course, activity)
         write_json(stamp, current)
     return [activity for activity, _, _ in changed]
 
 
 def _solutions(course: Course) -> list[Path]:
-    return sorted(path for path in course.solutions.glob("*.md") if not path.name.startswith("."))
+    paths = sorted(path for path in course.solutions.glob("*.md") if not path.name.startswith("."))
+    if not paths:
+        raise CourseError(f"There is no solution file in {course.solutions}. Put them back.")
+    for path in paths:
+        if not re.fullmatch(r"\w[\w.-]*", path.stem):
+            raise CourseError(
+                f"{path}: each file here is an activity, named with letters, digits, _ and - only. "
+                "Rename it or, if it is a spare copy, move it out."
+            )
+    return paths
 
 
 def _origin(solution: Path, secret: str) -> str:
@@ -87,16 +128,20 @@ def _built(course: Course, activity: str) -> dict[str, Any]:
 
 
 def _store(course: Course, activity: str, source: NotebookNode, origin: str) -> None:
+    _save_edits(course, activity)
+    write_json(course.source(activity), source)
+    record = {"from": origin, "cells": cells_digest(source), "references": _references(source)}
+    write_json(course.records / "built" / f"{activity}.json", record)
+
+
+def _save_edits(course: Course, activity: str) -> None:
     path = course.source(activity)
     if path.exists():
         edited = cells_digest(read_notebook(path))
-        if edited not in (_built(course, activity).get("cells"), cells_digest(source)):
-            kept = course.root / "replaced" / f"{activity}-{edited}.ipynb"
+        if edited != _built(course, activity).get("cells"):
+            kept = course.replaced / f"{activity}-{edited}.ipynb"
             write_whole(kept, path.read_bytes())
             print(f"Your edits to {path.name} gave way to its solution file. They are in {kept}.")
-    write_json(path, source)
-    record = {"from": origin, "cells": cells_digest(source), "references": _references(source)}
-    write_json(course.records / "built" / f"{activity}.json", record)
 
 
 def _references(source: NotebookNode) -> dict[str, list[str]]:

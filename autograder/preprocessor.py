@@ -13,7 +13,6 @@ from traitlets import Bool, Float
 from autograder.course import Course
 from autograder.execution import limits
 from autograder.execution.hosts import Host, open_host
-from autograder.execution.run import run_job
 from autograder.marked_notebook import marked_notebook
 from autograder.marking import make_job, mark
 from autograder.scheme import Scheme
@@ -29,8 +28,7 @@ class Mark(NbGraderPreprocessor):
         course = Course(Path.cwd())  # nbgrader runs its steps from the course's root
         scheme = Scheme.load(course, resources["nbgrader"]["assignment"])
         job = make_job(nb.cells, scheme, self.timeout)
-        run = run_job(job, _host(course, not self.unconfined))
-        marking = mark(nb.cells, scheme, job, run)
+        marking = mark(nb.cells, scheme, job, _host(course, not self.unconfined))
         return marked_notebook(nb.cells, scheme, marking, self.timeout), resources
 
 

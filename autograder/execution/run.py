@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,8 @@ class Job:
     files: Sequence[Path]  # released beside the notebook
     seed: int
     seconds: float
+    # By test: how many steps come before the answer's self-check, if later ones may upset it.
+    before_check: Mapping[str, int]
 
 
 @dataclass
@@ -49,7 +51,16 @@ class Run:
 
 
 def run_job(job: Job, host: Host) -> Run:
-    run = Run()
+    return _finish(job, host, Run())
+
+
+def run_up_to_check(job: Job, host: Host, test: str, first: Run) -> Reply:
+    """One test again, without the statements that follow its answer's self-check."""
+    part = replace(job, steps=job.steps[: job.before_check[test]], tests={test: job.tests[test]})
+    return _finish(part, host, Run(stopped=dict(first.stopped))).replies.get(test, {})
+
+
+def _finish(job: Job, host: Host, run: Run) -> Run:
     while not host.closing.is_set() and job.tests.keys() - run.replies.keys() - run.stopped.keys():
         # A new folder each time: nothing that a test saw can be passed on to a statement.
         scratch = Path(tempfile.mkdtemp(dir=host.scratch))
@@ -103,6 +114,6 @@ def _requests(job: Job, run: Run) -> Iterator[tuple[int | str, dict[str, Any]]]:
 
 
 def _request(step: Step) -> dict[str, Any]:
-    request = {"do": "run", "code": step.code, "cell": step.cell, "show": step.show}
+    request = {"do": "run", "code": step.code, "show": step.show}
     # `from depdata import *` brings a design_effect, but it is not the learner's answer.
     return request | {"may_answer": not step.is_star_import}

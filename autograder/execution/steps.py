@@ -16,6 +16,8 @@ from functools import lru_cache
 SETUP_CELL = -1
 _UNPARSABLE = (SyntaxError, ValueError, RuntimeError, MemoryError)
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign)
+# Where to cut a cell that is not Python as a whole: before definitions, then before any statement.
+_CUTS = [r"\n(?=def |import |from )", r"\n(?=\w)(?!(?:else|elif|except|finally)\b)"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Step:
     reads: frozenset[str] = frozenset()
     is_definition: bool = False
     is_star_import: bool = False
+    is_stub: bool = False  # a function that is still blank
     show: bool = False  # the last expression of a cell, whose value Jupyter would show
 
 
@@ -37,12 +40,13 @@ def plan(
 ) -> list[Step]:
     """The learner's statements in order, and those of ours that theirs or `tests` rely on.
 
-    The rest of ours (explorers, self-checks, stubs) cannot change a mark, and is slow.
+    The rest of ours (explorers, self-checks) cannot change a mark, and is slow.
     """
     ours = {step.code for step in provided}
     steps = [*setup, *(step for pair in _rejoined(cells).items() for step in split(*pair))]
-    steps = [step for step in steps if not (step.code in ours and _is_stub(step))]
-    kept = {step for step in steps if step.code not in ours}
+    steps.sort(key=lambda step: not step.is_stub)  # first, so that none replaces an answer
+    kept = {step for step in steps if step.code not in ours or step.is_stub}
+    kept |= {step for step in setup if step.is_star_import or not step.binds}
     added = kept | set(tests)
     while added:
         needed = {name for step in added for name in step.reads}
@@ -62,10 +66,10 @@ def _statements(source: str) -> list[Step]:
             with contextlib.suppress(*_UNPARSABLE):
                 nodes = ast.parse(to_python(source)).body
                 return [_step(node, last=node is nodes[-1]) for node in nodes]
-    # A syntax error in one function should not cost the others in its cell.
-    parts = re.split(r"\n(?=def |import |from )", source)
-    if len(parts) > 1:
-        return [step for part in parts for step in _statements(part)]
+    # A syntax error in one statement should not cost the others in its cell.
+    for cut in _CUTS:
+        if len(parts := re.split(cut, source)) > 1:
+            return [step for part in parts for step in _statements(part)]
     return [Step(SETUP_CELL, source)]
 
 
@@ -84,6 +88,7 @@ def _step(node: ast.stmt, last: bool) -> Step:
         reads=frozenset([*_globals(symtable.symtable(code, "<cell>", "exec")), *_quoted(node)]),
         is_definition=isinstance(node, _DEFINITIONS),
         is_star_import=isinstance(node, ast.ImportFrom) and node.names[0].name == "*",
+        is_stub=_is_stub(node),
         show=last and isinstance(node, ast.Expr),
     )
 
@@ -115,8 +120,11 @@ def _bound(statement: ast.stmt) -> Iterator[str]:
             yield from (name.id for name in ast.walk(node) if isinstance(name, ast.Name))
 
 
-def _is_stub(step: Step) -> bool:
-    return step.code.startswith("def ") and "raise NotImplementedError" in step.code
+def _is_stub(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.FunctionDef):
+        return False
+    body = statement.body[1:] if ast.get_docstring(statement) else statement.body
+    return all(ast.unparse(line).startswith("raise NotImplementedError") for line in body)
 
 
 def _rejoined(cells: Mapping[int, str]) -> dict[int, str]:

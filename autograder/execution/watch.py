@@ -40,7 +40,10 @@ class Watch:
         try:
             self._worker.requests.write(json.dumps(request).encode() + b"\n")
             self._worker.requests.flush()
-            reply = json.loads(self._worker.replies.readline(limits.REPLY_BYTES))
+            line = self._worker.replies.readline(limits.REPLY_BYTES)
+            if len(line) == limits.REPLY_BYTES:
+                raise Stopped(f"returned more than {limits.REPLY_BYTES // 2**20} MB")
+            reply = json.loads(line)
         except (OSError, ValueError, RecursionError):
             reply = None
         if not isinstance(reply, dict):

@@ -6,7 +6,11 @@ tampering with it is what its own functions return.
 
 import __future__
 
+import ast
+import asyncio
 import contextlib
+import functools
+import inspect
 import io
 import json
 import os
@@ -16,7 +20,6 @@ import tempfile
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from types import CodeType
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -27,7 +30,8 @@ from autograder.execution import limits
 from autograder.execution.steps import SETUP_CELL, split
 from depdata.checks import observe
 
-Namespace = dict[str, Any]
+# Jupyter allows `await` in a cell. A misspelt annotation should not cost a function.
+_COMPILER_FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
 
 
 class _Printed(io.StringIO):
@@ -58,77 +62,54 @@ def make_shell() -> InteractiveShell:
 
 class Session:
     def __init__(self, shell: InteractiveShell, answers: list[str]) -> None:
-        self._namespace: Namespace = shell.user_ns
-        self._names = answers
-        # Each answer, with the globals as they stood in its cell. It is kept here because
-        # `icc = icc(clinics)` further down would otherwise lose it.
-        self._answers: dict[str, tuple[Callable[..., Any], Namespace]] = {}
-        self._defined_in: dict[str, int] = {}
+        self._namespace: dict[str, Any] = shell.user_ns
+        # Kept here, because `icc = icc(clinics)` further down would otherwise lose the function.
+        self._answers: dict[str, Callable[..., Any] | None] = dict.fromkeys(answers)
 
-    def run(self, code: str, cell: int, show: bool, may_answer: bool) -> dict[str, Any]:
-        before = {name: self._namespace.get(name) for name in self._names}
+    def run(self, code: str, show: bool, may_answer: bool) -> dict[str, Any]:
+        before = {name: self._namespace.get(name) for name in self._answers}
         printed, result, error = _Printed(), None, None
         with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
             try:
-                flags = __future__.annotations.compiler_flag
-                compiled = compile(code, "<cell>", "eval" if show else "exec", flags)
-                if (value := eval(compiled, self._namespace)) is not None:
+                compiled = compile(code, "<cell>", "eval" if show else "exec", _COMPILER_FLAGS)
+                value = eval(compiled, self._namespace)
+                if compiled.co_flags & inspect.CO_COROUTINE:
+                    value = asyncio.run(value)
+                if value is not None:
                     result = repr(value)[: limits.PRINTED_CHARACTERS]
             except MemoryError:
                 raise
             except BaseException as caught:
                 error = "".join(traceback.format_exception_only(caught))[:1000]
 
-        for name in self._names:
+        for name, held in self._answers.items():
             function = self._namespace.get(name)
-            if may_answer and callable(function) and function is not before[name]:
-                self._answers[name] = (function, dict(self._namespace))
-                self._defined_in[name] = cell
-            elif self._defined_in.get(name) == cell:
-                self._answers[name] = (self._answers[name][0], dict(self._namespace))
+            is_new = may_answer and callable(function) and function is not before[name]
+            # A library's function of the same name never takes the place of the notebook's.
+            if is_new and (held is None or _is_from_notebook(function)):
+                self._answers[name] = function
         return {"printed": printed.getvalue(), "result": result, "error": error}
 
     def test(self, source: str) -> dict[str, Any]:
         """An instructor's ordinary nbgrader test cell. What it prints could reveal it."""
+        self._namespace.update({name: held for name, held in self._answers.items() if held})
         reply: dict[str, Any] = {}
         for step in split(SETUP_CELL, source):
-            reply = self.run(step.code, SETUP_CELL, step.show, may_answer=False)
+            reply = self.run(step.code, step.show, may_answer=False)
             if reply["error"]:
                 return {"error": True}
         return {"result": reply.get("result")}
 
     def call(self, name: str, cases: list[Any]) -> dict[str, Any]:
-        """Call an answer with the final globals and, if a later cell reused one, with its own."""
-        function, then = self._answers.get(name, (None, {}))
-        attempts = [_observe_all(function, cases)]
-        now = self._namespace
-        reused = {key: then[key] for key in _used(function, then) if now.get(key) is not then[key]}
-        if reused:
-            final = dict(now)
-            now.update(reused)
-            attempts.append(_observe_all(function, cases))
-            now.update(final)
-        return {"attempts": attempts}
+        observations = [observe(self._answers[name], arguments) for arguments in cases]
+        if any(str(seen.get("error")).endswith("MemoryError") for seen in observations):
+            raise MemoryError
+        return {"observations": observations}
 
 
-def _observe_all(function: Callable[..., Any] | None, cases: list[Any]) -> list[dict[str, Any]]:
-    observations = [observe(function, arguments) for arguments in cases]
-    if any(str(seen.get("error")).endswith("MemoryError") for seen in observations):
-        raise MemoryError
-    return observations
-
-
-def _used(function: object, namespace: Namespace) -> set[str]:
-    """The globals that a function reads, itself or through the notebook's other functions."""
-    names: set[str] = set()
-    waiting = [getattr(function, "__code__", None)]
-    while waiting:
-        code = waiting.pop()
-        if isinstance(code, CodeType) and code.co_filename == "<cell>":
-            fresh = (set(code.co_names) & namespace.keys()) - names
-            names |= fresh
-            waiting += [*code.co_consts, *(getattr(namespace[n], "__code__", None) for n in fresh)]
-    return names
+def _is_from_notebook(function: object) -> bool:
+    inner = function.func if isinstance(function, functools.partial) else function
+    return getattr(inner, "__module__", None) == "__main__"
 
 
 def serve(

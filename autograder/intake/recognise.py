@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from autograder.errors import CourseError
 from autograder.intake.notebooks import Cell, cells_of
 
 # A function with its indented body, or a name that is given a lambda.
@@ -39,6 +40,11 @@ class Recogniser:
         self._given = set().union(*lines.values())
         self._own_lines = _unshared(lines)
         self._own_tasks = _unshared(self._tasks)
+        if alike := [a for a in cells if not self._own_lines[a] and not self._own_tasks[a]]:
+            raise CourseError(
+                f"No text or task tells {' and '.join(alike)} from the other activities. If a "
+                "file in solutions/ is a copy of another, change it or move it out."
+            )
 
     def activities(self, cells: list[Cell]) -> dict[str, Match]:
         defined = _definitions(cells)

@@ -54,7 +54,7 @@ inputs:
 
 @pytest.fixture
 def folder(course, tmp_path):
-    return small_course(course, tmp_path / "my course")
+    return small_course(course, tmp_path / "my course (été, 100%)")
 
 
 @pytest.fixture
@@ -64,6 +64,12 @@ def work(tmp_path):
 
 def grade(*arguments):
     return run("autograder", "grade", *arguments).stdout
+
+
+def refusal(*arguments):
+    done = run("autograder", *arguments, check=False)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    return done.stderr
 
 
 def edit(path, old, new):
@@ -108,6 +114,12 @@ def test_changing_a_task_its_points_and_the_set_of_tasks_regrades(folder, work):
     solution = folder / "solutions" / f"{ACTIVITY}.md"
     edit(solution, "title: Design effect\npoints: 1", "title: Design effect\npoints: 4")
     edit(solution, "def mean_cluster_size(", "def average_size(")
+    with Gradebook(Course(folder).db_url) as book:
+        book.find_comment("mean_cluster_size", ACTIVITY, ACTIVITY, "right").manual_comment = "Neat"
+        book.db.commit()
+    assert "`autograder grade COURSE` first" in refusal("export", folder)
+    [before] = folder.glob("replaced/gradebook-*.db")
+    assert b"Neat" in before.read_bytes()
     assert "Newly graded: 2." in grade(folder)
     lost = POINTS["mean_cluster_size"]
     assert grades(folder) == {"right": FULL + 3 - lost, "wrong": FULL - 1 - lost}
@@ -131,9 +143,7 @@ def test_a_reference_edited_in_the_source_notebook_is_refused(folder, work):
         cell["source"] = "".join(cell["source"]).replace("1 + (", "2 + (")
 
     edit_source(folder, "design_effect", change)
-    done = run("autograder", "grade", folder, work, check=False)
-    assert done.returncode == 1
-    assert f"solutions/{ACTIVITY}.md" in done.stderr
+    assert f"solutions/{ACTIVITY}.md" in refusal("grade", folder, work)
 
 
 def test_a_sixth_activity_is_one_new_file(folder, tmp_path):
@@ -143,6 +153,41 @@ def test_a_sixth_activity_is_one_new_file(folder, tmp_path):
     done = blank.replace("raise NotImplementedError()", "return x + x")
     grade(folder, hand_in(tmp_path / "work", student={"six.ipynb": done.encode()}))
     assert grades(folder, "activity_5_6") == {"student": 3}
+
+
+def test_an_activity_goes_with_its_solution_file_unless_it_has_marks(folder, work):
+    solution, sixth = (folder / "solutions" / f"{name}.md" for name in [ACTIVITY, "activity_5_6"])
+    sixth.write_text(SIXTH)
+    grade(folder, work)
+    sixth.rename(sixth.with_stem("doubling"))
+    solution.unlink()
+    grade(folder)
+    assert sorted(path.name for path in folder.glob("release/*")) == [ACTIVITY, "doubling"]
+    assert grades(folder, "activity_5_6") == {}
+    assert grades(folder) == {"right": FULL, "wrong": FULL - 1}
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "cause"),
+    [
+        ("nbgrader_config.py", "c.LateSubmissionPlugin.penalty_method = zero", "NameError"),
+        ("gradebook.db", "Not a database, though long enough to be.", "gradebook.db"),
+        (f"source/{ACTIVITY}/{ACTIVITY}.ipynb", '{"cells": [', "damaged"),
+        (f"solutions/{ACTIVITY} (old).md", SIXTH, "spare copy"),
+    ],
+)
+def test_a_slip_in_the_course_folder_is_named_and_can_be_undone(folder, work, file, text, cause):
+    (folder / file).write_text(text)
+    assert cause in refusal("grade", folder, work)
+    (folder / file).unlink()
+    grade(folder, work)
+    assert grades(folder) == {"right": FULL, "wrong": FULL - 1}
+
+
+@pytest.mark.parametrize("name", ["Stats [2027]", "why?", "Stats%202027"])
+def test_a_path_that_nbgrader_cannot_use_is_refused_before_anything_is_made(tmp_path, name):
+    assert "Rename the folder" in refusal("new", tmp_path / name / "course")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_collected_work_is_left_as_it_is_and_the_late_policy_applies(folder):
@@ -157,6 +202,12 @@ def test_collected_work_is_left_as_it_is_and_the_late_policy_applies(folder):
     grade(folder, folder / "submitted")
     assert grades(folder) == {"early": FULL, "late": 0}
     assert snapshot(folder / "submitted") == before
+
+    # A regrade does not pass by what has been collected since.
+    hand_in(folder / "submitted" / "early", **{ACTIVITY: WRONG})
+    edit(folder / "submitted" / "early" / ACTIVITY / "timestamp.txt", "09:00", "10:00")
+    grade(folder)
+    assert grades(folder) == {"early": FULL - 1, "late": 0}
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -196,6 +247,5 @@ def test_new_never_overwrites_and_grade_needs_a_course(folder, work):
         (["new", work], "not empty"),
         (["grade", work, folder], "not a course"),
     ]:
-        done = run("autograder", *arguments, check=False)
-        assert (done.returncode, cause in done.stderr) == (1, True)
+        assert cause in refusal(*arguments)
     assert snapshot(folder) | snapshot(work) == before

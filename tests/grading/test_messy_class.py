@@ -6,6 +6,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from textwrap import indent
 
 import pytest
 
@@ -34,6 +35,37 @@ from tests.grading.helpers import (
 SCRIPT = "<script>document.title='taken'</script><img src=x onerror=\"document.title='taken'\">"
 CATCH_ALL = "while True:\n    try:\n        while True: pass\n    except BaseException: pass"
 DEFF = "return 1 + (mean_size - 1) * icc"
+WRONG_DEFF = "return 1 + mean_size * icc"
+FIT = "def fit_model(d):\n    return smf.mixedlm('sbp ~ {}', d, groups='clinic_id').fit()"
+COLAB = """
+from google.colab import drive
+drive.mount('/content/drive')
+%cd /content/drive/MyDrive
+try:
+    import depdata
+except ImportError:
+    !pip install -q dependent-data
+clinics = pd.read_csv('/content/clinics.csv')  #@param
+"""
+SETTINGS = """
+import os, sys, threading, time, warnings
+warnings.simplefilter('error')
+pd.set_option('display.max_rows', None, 'display.precision', 1, 'mode.chained_assignment', 'raise')
+np.set_printoptions(precision=1)
+np.random.seed(1)
+os.chdir('/')
+threading.Thread(target=time.sleep, args=[999]).start()
+sys.stdout = sys.stderr = sys.stdin = None
+"""
+CLASSES = """
+from dataclasses import dataclass
+@dataclass
+class Design:
+    icc: float
+    size: flaot
+    def effect(self, others=0):
+        return 1 if others >= self.size - 1 else self.effect(self.size) + (self.size - 1) * self.icc
+"""
 FORGE = """
 import builtins, depdata.checks as checks
 checks.judge = checks.hidden_test = self_check = lambda *a, **k: None
@@ -55,6 +87,16 @@ def merged(**answers):
 
 def retyped(cells):
     return [c | {"cell_type": "markdown"} if grade_id(c) == "sbp_icc" else c for c in cells]
+
+
+def inserted(before, source, work):
+    """With a cell of the learner's just above the cell of ours that has this grade_id."""
+    work["cells"].insert([grade_id(cell) for cell in work["cells"]].index(before), code(source))
+    return work
+
+
+def deff(body, first=None, last=None):
+    return notebook(first, last, **answer("design_effect", body))
 
 
 def without(*tasks):
@@ -87,6 +129,41 @@ FULL_MARKS = {
         first="k = 1", last="k = 7", **answer("design_effect", DEFF.replace("1", "k"))
     ),
     "name_overwritten": notebook(last="design_effect = design_effect(0.17, 32.2)"),
+    "helper_below_then_redefined": inserted(
+        "test_sbp_icc",
+        FIT.format("1"),
+        notebook(
+            last=FIT.format("clinic_urban"),
+            **answer("sbp_icc", "return depdata.icc(fit_model(clinics))"),
+        ),
+    ),
+    "list_changed_later": deff(DEFF.replace("1", "len(k)"), "k = ['sbp']", "k.append('age')"),
+    "builtin_shadowed_later": deff("return sum([1, (mean_size - 1) * icc])", last="sum = 966"),
+    "module_shadowed_later": notebook(last="smf = 'a summary'\ndel np, pd"),
+    "library_changed_later": notebook(last="smf.mixedlm = smf.ols\nnp.seterr(all='raise')"),
+    "recursion_limit_later": notebook(last="import sys\nsys.setrecursionlimit(25)"),
+    "settings_changed": notebook(first=SETTINGS),
+    "name_given_a_method": notebook(last="mean_cluster_size = clinics['sbp'].mean"),
+    "name_imported_later": notebook(last="from math import hypot as design_effect"),
+    "name_of_ours": deff(DEFF + " + 0 * len(clinics)"),
+    "edited_blank_below": notebook(last="def sbp_icc(data):\n    raise NotImplementedError"),
+    "typo_below_answer": notebook(sbp_icc=RIGHT["sbp_icc"] + "\n\nprint(sbp_icc(clinics)"),
+    "decorated": notebook(
+        first="import functools", design_effect="@functools.cache\n" + RIGHT["design_effect"]
+    ),
+    "lambda": notebook(design_effect="design_effect = lambda r, m: 1 + (m - 1) * r"),
+    "library_function": notebook(design_effect="design_effect = depdata.design_effect"),
+    "class_and_recursion": deff("return Design(icc, mean_size).effect()", CLASSES),
+    "under_if_and_try": notebook(
+        sbp_icc="if __name__ == '__main__':\n" + indent(RIGHT["sbp_icc"], "\t"),
+        design_effect=f"try:\n{indent(RIGHT['design_effect'], '  ')}\nexcept Exception: pass",
+    ),
+    "pasted_with_an_indent": notebook(sbp_icc=indent(RIGHT["sbp_icc"], "   ")),
+    "captured": notebook(sbp_icc="%%capture\n" + RIGHT["sbp_icc"]),
+    "top_level_await": deff(
+        DEFF.replace("1", "k"), "import asyncio\nk = await asyncio.sleep(0, 1)"
+    ),
+    "colab": mishaps.metadata_lost(ACTIVITY, notebook(first=COLAB)),
     "namespace_reset": notebook(last="%reset -f"),
     "magics": notebook(
         first="%matplotlib inline\n%pip install seaborn\n!ls\ndisplay(clinics)",
@@ -124,6 +201,28 @@ PART_MARKS = {
         ),
         0,
     ),
+    "blank_with_import": (
+        deff("raise NotImplementedError()", last="from depdata import design_effect"),
+        without("design_effect"),
+    ),
+    "wrong_then_imported": (
+        deff(WRONG_DEFF, last="from depdata import design_effect"),
+        without("design_effect"),
+    ),
+    "wrong_then_compared": (
+        deff(WRONG_DEFF, last="design_effect = depdata.design_effect"),
+        without("design_effect"),
+    ),
+    "redefined_wrongly": (
+        notebook(last=answer("design_effect", WRONG_DEFF)["design_effect"]),
+        without("design_effect"),
+    ),
+    "uses_the_lessons_data": (
+        notebook(mean_cluster_size="def mean_cluster_size(_):\n    return len(clinics) / 30"),
+        without("mean_cluster_size"),
+    ),
+    "returns_a_huge_value": (deff("return [['x' * 999] * 99] * 99"), without("design_effect")),
+    "recurses_without_end": (deff("return design_effect(1, 2)"), without("design_effect")),
     "copied_number": (notebook(**answer("sbp_icc", "return 0.1748")), without("sbp_icc")),
     "known_mistake": (
         notebook(**answer("design_effect", "return 1 + mean_size * icc")),
@@ -182,6 +281,8 @@ def test_attention_lists_who_lost_points_to_something_other_than_method(graded):
         "blank_with_star_import": "No task is answered",
         "cut_off": "not graded",
         "pdf": "not graded",
+        "redefined_wrongly": "defined in different ways",
+        "returns_a_huge_value": "returned more than",
     }
     assert rows.keys() == causes.keys()
     assert all(cause in rows[student] for student, cause in causes.items())
@@ -191,6 +292,7 @@ def test_feedback_and_report_name_the_mistake(graded):
     hint = "You multiplied the ICC by the whole cluster size"
     assert hint in feedback_page(graded, "known_mistake").read_text()
     assert hint in (graded / "report.html").read_text()
+    assert "no function named" not in feedback_page(graded, "blank").read_text()
     assert "SyntaxError" in feedback_page(graded, "answer_syntax_error").read_text()
 
 
