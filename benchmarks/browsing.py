@@ -56,7 +56,7 @@ def run_in_lab(page: Page, lab: str, path: Path, code: str) -> Locator:
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
     page.set_default_timeout(90_000)
     page.goto(lab.replace("/lab?", f"/lab/workspaces/{path.stem}/tree/{path.name}?"))
-    page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+    page.get_by_text("| Idle").wait_for()
     page.locator(".jp-CodeCell .cm-content").click()
     page.keyboard.press("Control+Enter")
     return page.locator(".jp-OutputArea")

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 BLUE = "#1b66a8"
 ORANGE = "#bf4f0c"
@@ -24,7 +25,7 @@ SETTINGS: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
-    "axes.prop_cycle": mpl.cycler(color=[BLUE, ORANGE, TEAL, PURPLE, GREY]),
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, TEAL, PURPLE, GREY]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",

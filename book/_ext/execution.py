@@ -101,7 +101,7 @@ def _warnings(report: Callable[[str], object]) -> Iterator[None]:
         report(message)
 
 
-def _display(value: object) -> dict[str, str]:
+def _display(value: Any) -> dict[str, str]:
     if isinstance(value, Figure | Explorer):
         raise TypeError("Show it with {chart} or {explorer}, which take a caption.")
     if not isinstance(value, pd.DataFrame):
@@ -128,7 +128,7 @@ def _page(notebook: NotebookNode, source: str, config: Any, logger: Any, _format
 
 
 def setup(app: Sphinx) -> None:
-    myst_nb.sphinx_.create_client = _page  # type: ignore[assignment]  # myst-nb has no setting for it
+    myst_nb.sphinx_.create_client = _page  # myst-nb has no setting for it
     app.connect("env-before-read-docs", _prepare)
     if sys.platform == "linux":  # forking is unsafe on macOS and absent on Windows
         app.parallel = min(4, len(os.sched_getaffinity(0)))

@@ -2,8 +2,7 @@
 
 // What scrolls sideways must be within reach of the keyboard.
 const sideways = new ResizeObserver((entries) => {
-  for (const { target } of entries) {
-    const box = target.closest(".table-box, div.math, .output.text_html");
+  for (const { target: box } of entries) {
     if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
     else box.removeAttribute("tabindex");
   }
@@ -14,6 +13,11 @@ addEventListener("load", async () => {
     sideways.observe(box);
   }
 });
+
+// The theme gives no name to the arrows that unfold a chapter in the contents.
+for (const arrow of document.querySelectorAll(".bd-links summary")) {
+  arrow.setAttribute("aria-label", `Pages of ${arrow.closest("li").querySelector("a").textContent}`);
+}
 
 const filter = document.getElementById("glossary-filter");
 filter?.addEventListener("input", () => {

@@ -42,7 +42,7 @@ for (const question of questions) {
 function runAssessment() {
   const KEY = "dependent-data:assessment:v1";
   const byId = (id) => document.getElementById(id);
-  const reflection = byId("reflection");
+  const reflection = byId("reflection-text");
   const name = byId("reader-name");
   const wordsNeeded = Number(reflection.dataset.words);
   let saved;
@@ -90,7 +90,7 @@ function runAssessment() {
     tick("questions-standing", !open.length, score);
     tick("reflection-standing", words >= wordsNeeded, `${words} words of reflection (at least ${wordsNeeded})`);
     const standing = complete ? "You have completed the lesson." : "The lesson is not complete yet.";
-    if (byId("standing").textContent !== standing) byId("standing").textContent = standing;
+    if (byId("standing-verdict").textContent !== standing) byId("standing-verdict").textContent = standing;
     const links = open.map((question) =>
       Object.assign(document.createElement("a"), {
         href: `#${question.id}`,
@@ -99,7 +99,7 @@ function runAssessment() {
     );
     byId("to-revisit").replaceChildren(...(open.length ? ["Questions still to get right:", ...links] : []));
 
-    byId("record").hidden = byId("print-record").disabled = !complete;
+    byId("record-sheet").hidden = byId("print-record").disabled = !complete;
     byId("record-summary").textContent = `Completed on ${saved.completed}, with ${score} and this reflection:`;
     byId("record-reflection").textContent = reflection.value;
   }

@@ -1,5 +1,7 @@
 """What an ICC looks like, and what it costs."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -52,7 +54,7 @@ def design_effect() -> Explorer:
     """How little more patients add, once the ICC is above zero."""
     sizes = np.arange(1, 51)
 
-    def worth(icc: float, size: np.ndarray | int) -> np.ndarray:
+    def worth(icc: float, size: Any) -> Any:
         deff = clustering.design_effect(icc, size)
         return clustering.effective_sample_size(SAMPLED_CLINICS * size, deff)
 

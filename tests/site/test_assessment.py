@@ -24,8 +24,8 @@ def answer(question, right):
 
 def expect_complete(page, complete):
     words = "You have completed the lesson." if complete else "The lesson is not complete yet."
-    expect(page.locator("#standing")).to_have_text(words)
-    expect(page.locator("#record")).to_be_visible(visible=complete)
+    expect(page.locator("#standing-verdict")).to_have_text(words)
+    expect(page.locator("#record-sheet")).to_be_visible(visible=complete)
     expect(page.get_by_role("button", name="Print")).to_be_enabled(enabled=complete)
 
 

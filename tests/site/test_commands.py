@@ -58,6 +58,7 @@ def test_a_slider_moves_in_the_book_and_in_jupyterlab(browser, folder, tmp_path)
         output.get_by_role("slider").first.press("ArrowRight")
         expect(output).to_contain_text("At an ICC of 0.3,")
         expect(output.locator("img")).not_to_have_attribute("src", before)
+        expect(output.locator("img")).not_to_have_js_property("naturalWidth", 0)
         expect(output).to_contain_text(sys.prefix)
 
         with pytest.raises(HTTPError, match="403"):

@@ -30,6 +30,9 @@ def test_the_menu_opens_on_a_phone(page):
     expect(link).not_to_be_in_viewport()
     tab_to(page, page.locator(".primary-toggle"))
     page.keyboard.press("Enter")
+    expect(link).to_be_visible()
+    page.evaluate("Promise.all(document.getAnimations().map((slide) => slide.finished))")
+    assert serious_faults(page, "html") == []
     link.click()
     expect(page.locator("h1")).to_contain_text("Glossary")
 
