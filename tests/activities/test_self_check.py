@@ -33,7 +33,7 @@ def check_size(run, body):
         ("return 32.2", "same result whatever it is given"),
         ("return 99", "same result whatever it is given"),
         ("return len(clinics) / clinics.clinic_id.nunique()", "same result whatever it is given"),
-        ("return len(data) / 30", "right for the example, but not for other inputs"),
+        ("return 32.2 + len(data) - 966", "not for other inputs"),
         ("return len(data) / 30", "gives 32.2. That is right, but"),
         ("return data.clinic_size.mean()", "a large clinic counts many times"),
         ("return len(data)", "gives 966. It should give 32.2."),
