@@ -48,7 +48,11 @@ def read_columns(
         raise ValueError(f"{path} has a quotation mark out of place: {error}.") from None
 
     codes = NO_VALUE | {_tidy(str(code)).casefold() for code in missing}
-    cells = cells.mask(cells.map(str.casefold).isin(codes))
+    absent = cells.map(str.casefold).isin(codes)
+    for name in labels:
+        if cells[name].str.fullmatch(r"\++").any():  # beside a plus, a dash is a negative result
+            absent[name] &= ~cells[name].isin({"-", "–"}.difference(missing))
+    cells = cells.mask(absent)
     table = pd.DataFrame({name: _labels(cells[name]) for name in labels}, index=cells.index)
     if numbers:
         values = _numbers(cells[list(numbers)], decimal, separator)

@@ -83,13 +83,13 @@ def leaving() -> Explorer:
 
 def bias(results: pd.DataFrame) -> Figure:
     figure, axes = style.panels(len(dropout.REASONS), height=2.7, sharex=True, sharey=True)
-    for ax, reason in zip(axes, dropout.REASONS, strict=True):
+    for ax, reason, kind in zip(axes, dropout.REASONS, ("MCAR", "MAR", "MNAR"), strict=True):
         estimates = results.loc[reason].drop(columns="lost")
         rows = range(estimates.shape[1])
         ax.axvline(CHANGE, color=style.GREY, linestyle="--", linewidth=1)
         ax.hlines(rows, estimates.quantile(0.025), estimates.quantile(0.975), color=style.PALE)
         ax.plot(estimates.mean(), rows, "o", color=style.BLUE)
         ax.set_yticks(rows, estimates.columns)
-        ax.set(title=reason, xlabel="mmHg a year", ylim=(len(rows) - 0.5, -0.5))
+        ax.set(title=f"{reason} ({kind})", xlabel="mmHg a year", ylim=(len(rows) - 0.5, -0.5))
         ax.tick_params(labelbottom=True)
     return figure

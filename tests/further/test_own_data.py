@@ -3,6 +3,7 @@ import shutil
 
 import nbclient
 import numpy as np
+import pandas as pd
 import pytest
 
 import depdata
@@ -67,6 +68,41 @@ def test_awkward_column_names_change_nothing(tmp_path, question):
     assert "Patient's age (y)" in table["table"].index
 
 
+def test_a_glmm_judges_a_cluster_level_predictor_by_the_clusters():
+    df = run(**REFERRAL, QUESTION="cluster-specific")["result"]["df"]
+    assert df["clinic_urban[T.urban]"] == 28
+    assert df["age"] == np.inf
+
+
+def test_the_sandwich_check_is_not_misled_by_attenuation():
+    names = run(
+        **TRIAL | {"NUMBERS": ["visit"]},
+        FILE=str(DATA / "phaa_repeated.csv"),
+        OUTCOME="adherent",
+        KIND="binary",
+        QUESTION="cluster-specific",
+    )
+    np.testing.assert_allclose(names["ratio"], 1, atol=0.1)
+
+
+def test_a_slope_on_calendar_years_matches_one_on_years_from_the_start(tmp_path):
+    rng = np.random.default_rng(1)
+    person, year = np.divmod(np.arange(400), 4)
+    sbp = rng.normal(140, 10, 100)[person] + rng.normal(-2, 3, 100)[person] * year
+    table = pd.DataFrame({"id": person, "sbp": rng.normal(sbp, 5), "since": year})
+    table.assign(year=2020 + year).to_csv(tmp_path / "years.csv")
+    common = {"FILE": str(tmp_path / "years.csv"), "CLUSTER": "id", "CATEGORIES": {}}
+    year, since = (run(**common, NUMBERS=[name], SLOPE=name) for name in ("year", "since"))
+    np.testing.assert_allclose(year["result"].iloc[1], since["result"].iloc[1], rtol=1e-3)
+    assert year["slope_sd"] == pytest.approx(since["slope_sd"], rel=0.01)
+    assert year["slope_sd"] == pytest.approx(3, abs=0.7)
+
+
+def test_an_interaction_far_from_zero_is_flagged(capsys):
+    run(FILE=CLINICS, INTERACTIONS=[("smoker", "age")])
+    assert "LOOK  Range of age" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -77,10 +113,17 @@ def test_awkward_column_names_change_nothing(tmp_path, question):
         ({"NUMBERS": ["smoker"], "CATEGORIES": {}}, "Line 2 .* not a number"),
         ({"CLUSTER": "clinic_urban", "CATEGORIES": {}}, "fewer than three"),
         ({"CATEGORIES": {"clinic_size": 45}}, "in one cluster only"),
-        ({"WIDE": {"sbp": 0, "bmi": 1}}, "one row a person"),
+        ({"WIDE": {"clinic_size": 0, "bmi": 1}}, "one row a person"),
         ({"SLOPE": "smoker"}, "SLOPE"),
+        ({"SLOPE": "clinic_size", "NUMBERS": ["clinic_size"]}, "SLOPE must vary within"),
+        ({"OUTCOME": "smoker", "KIND": "binary", "CATEGORIES": {}}, "in EVENT"),
+        ({"NUMBERS": "age"}, "Write NUMBERS"),
+        ({"CATEGORIES": ["smoker"]}, "Write CATEGORIES"),
+        ({"INTERACTIONS": ["age", "smoker"]}, "takes pairs"),
+        ({"WIDE": {"age": "before", "bmi": "after"}}, "times in WIDE"),
+        ({"FILE": "absent.csv"}, "no file 'absent.csv'"),
     ],
 )
 def test_a_wrong_setting_is_named(settings, message):
     with pytest.raises(ValueError, match=message):
-        run(FILE=CLINICS, **settings)
+        run(**{"FILE": CLINICS} | settings)

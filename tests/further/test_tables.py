@@ -90,3 +90,12 @@ def test_numbers_survive_any_separator_and_decimal_mark(tmp_path_factory, values
     values = [0.5, -2e12, 2e12, *values]
     pd.DataFrame({"id": "a", "y": values}).to_csv(path, sep=marks[0], decimal=marks[1])
     assert depdata.read_columns(path, ["y"])["y"].tolist() == values
+
+
+def test_a_dash_is_a_result_in_a_column_of_pluses(tmp_path):
+    path = tmp_path / "dipstick.csv"
+    path.write_text("protein,site\n-,north\n+,-\n++,south\n")
+    table = depdata.read_columns(path, labels=["protein", "site"])
+    assert table["protein"].tolist() == ["-", "+", "++"]
+    assert table["site"].isna().tolist() == [False, True, False]
+    assert depdata.read_columns(path, labels=["protein"], missing=["-"])["protein"].count() == 2
