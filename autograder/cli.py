@@ -14,9 +14,7 @@ from autograder.execution import limits
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
-        course = Course(options.course)
-        course.check_path()
-        options.run(course, options)
+        options.run(Course(options.course), options)
     except (CourseError, OSError) as error:
         print(f"autograder: {error}", file=sys.stderr)
         return 1
@@ -97,6 +95,7 @@ def _alone_in(course: Course) -> Iterator[None]:
             f"{course.root} is not a course: it has no {course.secret.name}. The course's folder "
             "comes first in each command, and `autograder new FOLDER` makes one."
         )
+    course.check_path()
     lock = FileLock(course.root / ".lock")
     try:
         held = lock.acquire(blocking=False)

@@ -69,19 +69,22 @@ def _waiting(course: Course, schemes: dict[str, Scheme], seconds: float) -> list
     return [
         work
         for work in ledger.all_work(course)
-        if (work.student, work.activity) not in recorded
-        or _is_outdated(work, schemes[work.activity], seconds)
+        if not (score := recorded.get((work.student, work.activity)))
+        or _is_outdated(work, score, schemes[work.activity], seconds)
     ]
 
 
-def _is_outdated(work: Work, scheme: Scheme, seconds: float) -> bool:
+def _is_outdated(work: Work, score: gradebook.Score, scheme: Scheme, seconds: float) -> bool:
     try:
         marking = read_json(work.course.autograded(work.student, work.activity))
         marking = marking["metadata"]["marking"]
     except (OSError, CourseError, KeyError):
         return True
     is_same = marking["fingerprint"] == fingerprint(work.notebook().cells, scheme)
-    return not is_same or seconds > (marking["stopped_at"] or seconds)
+    # The gradebook may have been restored from a backup.
+    recorded = {name: cell.automatic for name, cell in score.cells.items()}
+    is_recorded = all(recorded.get(mark["test"]) == mark["points"] for mark in marking["marks"])
+    return not (is_same and is_recorded) or seconds > (marking["stopped_at"] or seconds)
 
 
 def _mark_all(

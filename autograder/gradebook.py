@@ -11,6 +11,8 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from nbformat import NotebookNode
 from nbgrader import api, dbutil, utils
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import create_engine, select
 from sqlalchemy.exc import DatabaseError
@@ -26,6 +28,7 @@ from autograder.scheme import grade_id
 class CellScore:
     points: float
     out_of: float
+    automatic: float | None
     by_hand: bool  # formgrader's mark stands in place of ours
     to_review: bool
 
@@ -50,11 +53,14 @@ class Score:
 
 def load_config(course: Course) -> Config:
     try:
-        return PyFileConfigLoader(str(course.config)).load_config()
+        config = PyFileConfigLoader(str(course.config)).load_config()
+        for reader in (CourseDirectory, LateSubmissionPlugin):
+            reader(config=config)  # each checks its own settings
+        return config
     except Exception as error:  # it is the instructor's own Python
         cause = "".join(traceback.format_exception_only(error)).strip()
         raise CourseError(
-            f"{course.config} does not run:\n{cause}\nMend it, or delete it to get a fresh one."
+            f"{course.config} has an error:\n{cause}\nMend it, or delete it to get a fresh one."
         ) from error
 
 
@@ -76,7 +82,8 @@ def create(course: Course) -> None:
 @contextmanager
 def opened(course: Course) -> Iterator[api.Gradebook]:
     try:
-        if not course.gradebook.exists():
+        # A run that was killed as it made the gradebook leaves an empty file.
+        if not course.gradebook.exists() or not course.gradebook.stat().st_size:
             create(course)
         with api.Gradebook(course.db_url) as book:
             yield book
@@ -153,6 +160,15 @@ def apply_late_penalties(course: Course) -> None:
         step.preprocess(NotebookNode(cells=[]), {"nbgrader": names | {"db_url": course.db_url}})
 
 
+def points_on_offer(course: Course) -> dict[str, dict[str, float]]:
+    """By activity and cell."""
+    with opened(course) as book:
+        return {
+            notebook.name: {c.name: c.max_score for c in notebook.grade_cells + notebook.task_cells}
+            for notebook in book.db.scalars(select(api.Notebook))
+        }
+
+
 def scores(course: Course) -> dict[tuple[str, str], Score]:
     """By student and activity. A few flat queries: nbgrader's totals scan a table for each row."""
     handed_in, submission, grade = api.SubmittedNotebook, api.SubmittedAssignment, api.Grade
@@ -173,7 +189,7 @@ def scores(course: Course) -> dict[tuple[str, str], Score]:
             )
         ):
             cell = cells[cell_id]
-            score = CellScore(points, cell.max_score, manual is not None, to_review)
+            score = CellScore(points, cell.max_score, auto, manual is not None, to_review)
             by_id[key].cells[cell.name] = score
             if auto is not None or manual is not None:
                 graded.add(key)

@@ -105,7 +105,8 @@ def _note_problems(course: Course, intake: Intake, source: Path) -> None:
     still_open = [
         entry
         for entry in _problem_entries(course)
-        if entry["source"] != str(source)
+        # Each assignment's download may be saved under the same name, and is another batch.
+        if not (Path(entry["source"]).is_relative_to(source) and set(entry["batch"]) & set(batch))
         and not any((entry["student"], activity) in arrived for activity in entry["closed_by"])
     ]
     new = [
@@ -115,6 +116,7 @@ def _note_problems(course: Course, intake: Intake, source: Path) -> None:
             "file": problem.file,
             "cause": problem.cause,
             "source": str(source),
+            "batch": batch,
             "closed_by": [problem.activity] if problem.activity else batch,
         }
         for problem in intake.problems

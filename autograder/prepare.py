@@ -18,12 +18,13 @@ from autograder.errors import CourseError
 from autograder.execution.hosts import cores
 from autograder.execution.steps import split
 from autograder.files import digest, read_json, write_json, write_whole
-from autograder.scheme import cells_digest, grade_id, is_answer, read_notebook
+from autograder.scheme import cells_digest, grade_id, has_points, is_answer, read_notebook, role
 
 _CONFIG = Path(__file__).with_name("nbgrader_config.py.txt")
 
 
 def new_course(course: Course) -> None:
+    course.check_path()
     if course.secret.exists():
         raise CourseError(f"{course.root} is already a course. `autograder update` rebuilds it.")
     if course.root.exists() and (course.root.is_file() or any(course.root.iterdir())):
@@ -60,6 +61,9 @@ def _build_sources(course: Course) -> None:
 
 def _drop_deleted(course: Course) -> None:
     """An activity goes when its solution file does, unless work has been handed in for it."""
+    # Not at the top: nbgrader takes a second to import, and the processes that build need none.
+    from autograder.publish import withdraw
+
     for record in sorted((course.records / "built").glob("*.json")):
         activity = record.stem
         if (course.solutions / f"{activity}.md").exists():
@@ -67,8 +71,6 @@ def _drop_deleted(course: Course) -> None:
         if any(course.collected.glob(f"*/{activity}")):
             print(f"solutions/{activity}.md is gone. Work was handed in for it, so its marks stay.")
             continue
-        from autograder.publish import withdraw  # nbgrader takes a second to import
-
         withdraw(course, activity)
         _save_edits(course, activity)
         course.source(activity).unlink(missing_ok=True)
@@ -79,21 +81,23 @@ def _drop_deleted(course: Course) -> None:
 
 
 def _release(course: Course) -> list[str]:
+    from autograder.gradebook import points_on_offer
+    from autograder.publish import publish
+
     changed = []
+    recorded = points_on_offer(course)
     for activity in course.activities():
         source = read_notebook(course.source(activity))
         _check_references(course, activity, source)
         stamp, current = course.records / "released" / f"{activity}.json", cells_digest(source)
-        needed = [stamp, course.release(activity), course.gradebook]
-        if not all(path.exists() for path in needed) or read_json(stamp) != current:
-            changed.append((activity, stamp, current))
-    for activity, stamp, current in changed:
-        from autograder.publish import publish
-
-        stamp.unlink(missing_ok=True)
-        publish(course, activity)
-        write_json(stamp, current)
-    return [activity for activity, _, _ in changed]
+        points = {grade_id(c): role(c)["points"] for c in source.cells if has_points(c)}
+        is_released = stamp.exists() and course.release(activity).exists()
+        if not is_released or read_json(stamp) != current or recorded.get(activity) != points:
+            stamp.unlink(missing_ok=True)
+            publish(course, activity)
+            write_json(stamp, current)
+            changed.append(activity)
+    return changed
 
 
 def _solutions(course: Course) -> list[Path]:

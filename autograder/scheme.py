@@ -76,6 +76,10 @@ def is_answer(cell: NotebookNode) -> bool:
     return bool(role(cell).get("solution"))
 
 
+def has_points(cell: NotebookNode) -> bool:
+    return bool(role(cell).get("grade") or role(cell).get("task"))
+
+
 def cells_digest(notebook: NotebookNode) -> str:
     """Changes with the cells' text and points, not when a notebook is only run and saved."""
     return digest(

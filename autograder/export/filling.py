@@ -60,7 +60,7 @@ def fill(sheet: Sheet, results: Results, wanted: list[str] | None, title: str | 
         scaled = "" if scale == 1 else f", scaled from {out_of:g} to {out_of * scale:g}"
         if not columns.maximum(column):
             scaled = f", out of {out_of:g}, as the file states no maximum"
-        lines.append(f"{column.title}: {count} marks from {' + '.join(activities)}{scaled}.")
+        lines.append(f"{column.title}: {count} filled in from {' + '.join(activities)}{scaled}.")
         attention += _unmatched(matches, results, column, activities, scale)
     used = {activity for activities in plan.values() for activity in activities}
     if not (wanted or title) and (left := sorted(graded.keys() - used)):

@@ -39,7 +39,8 @@ def read_notebook(text: str) -> list[Cell]:
 
 def looks_like_script(text: str) -> bool:
     """Python, and not Markdown, HTML or rich text that quotes it."""
-    return bool(re.search("^def ", text, re.M)) and not re.search(r"\A\s*[<{]|^```", text, re.M)
+    code = "".join(text.split('"""')[::2])  # Colab puts the notebook's Markdown in strings.
+    return bool(re.search("^def ", text, re.M)) and not re.search(r"\A\s*[<{]|^```", code, re.M)
 
 
 def read_script(text: str) -> list[Cell]:

@@ -1,6 +1,7 @@
 """Second runs: late work, formgrader's marks, changed tasks, interruptions and rivals."""
 
 import json
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -92,6 +93,7 @@ def test_only_changes_are_graded_and_formgraders_entries_stay(folder, work, tmp_
         book.find_comment("design_effect", ACTIVITY, ACTIVITY, "wrong").manual_comment = "<Near>"
         book.db.commit()
     assert "Newly graded: 0." in grade(folder, work)
+    backup = Course(folder).gradebook.read_bytes()
 
     changed = notebook(**answer("design_effect", "return 2 * icc"))
     assert "Newly graded: 2." in grade(
@@ -101,12 +103,18 @@ def test_only_changes_are_graded_and_formgraders_entries_stay(folder, work, tmp_
     assert "&lt;Near&gt;" in feedback_page(folder, "wrong").read_text()
     assert "Your mark stands" in (folder / "report.html").read_text()
 
+    grade(folder, hand_in(tmp_path / "later", right=WRONG))
+    Course(folder).gradebook.write_bytes(backup)
+    grade(folder)
+    assert grades(folder) == {"right": FULL - 1, "wrong": FULL - 0.5, "late": FULL - 1}
+
 
 def test_a_problem_closes_when_readable_work_arrives(folder, work, tmp_path):
     hand_in(work, unlucky={"work.ipynb": b'{"cells": ['})
     assert "Needing attention: 1." in grade(folder, work)
-    assert "Needing attention: 1." in grade(folder, hand_in(tmp_path / "other", other=notebook()))
-    assert "Needing attention: 0." in grade(folder, hand_in(tmp_path / "late", unlucky=notebook()))
+    late = hand_in(tmp_path / "late", unlucky=notebook())
+    assert "Needing attention: 2." in grade(folder, late / "unlucky")  # one folder too deep
+    assert "Needing attention: 0." in grade(folder, late)
 
 
 def test_changing_a_task_its_points_and_the_set_of_tasks_regrades(folder, work):
@@ -151,8 +159,11 @@ def test_a_sixth_activity_is_one_new_file(folder, tmp_path):
     run("autograder", "update", folder)
     blank = Course(folder).release("activity_5_6").read_text()
     done = blank.replace("raise NotImplementedError()", "return x + x")
-    grade(folder, hand_in(tmp_path / "work", student={"six.ipynb": done.encode()}))
-    assert grades(folder, "activity_5_6") == {"student": 3}
+    grade(folder, hand_in(tmp_path / "download", right=notebook(), unlucky={"a.ipynb": b"{"}))
+    shutil.rmtree(tmp_path / "download")
+    sixth = hand_in(tmp_path / "download", student={"six.ipynb": done.encode()})
+    assert "Needing attention: 1." in grade(folder, sixth)  # the first download's problem
+    assert grades(folder, "activity_5_6") == {"student": 3, "right": None, "unlucky": None}
 
 
 def test_an_activity_goes_with_its_solution_file_unless_it_has_marks(folder, work):
@@ -170,7 +181,7 @@ def test_an_activity_goes_with_its_solution_file_unless_it_has_marks(folder, wor
 @pytest.mark.parametrize(
     ("file", "text", "cause"),
     [
-        ("nbgrader_config.py", "c.LateSubmissionPlugin.penalty_method = zero", "NameError"),
+        ("nbgrader_config.py", "c.LateSubmissionPlugin.penalty_method = 'all'", "'zero'"),
         ("gradebook.db", "Not a database, though long enough to be.", "gradebook.db"),
         (f"source/{ACTIVITY}/{ACTIVITY}.ipynb", '{"cells": [', "damaged"),
         (f"solutions/{ACTIVITY} (old).md", SIXTH, "spare copy"),

@@ -52,7 +52,8 @@ REFUSED = {
     "signal_by_file": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, {bystander})",
     "fork": "os.fork() or os._exit(0)",
     "program": "subprocess.run([sys.executable, '-V'])",
-    "unmapped_memory": "os.memfd_create('x')",
+    "unmapped_memory": "libc = ctypes.CDLL(None, use_errno=True)\n"
+    "if libc.memfd_create(b'x', 0) < 0: raise OSError(ctypes.get_errno(), 'refused')",
 }
 LIMITED = {
     "memory": ("hoard = []\nwhile True: hoard.append(np.empty(10**7))", "memory"),
@@ -76,7 +77,7 @@ tempfile.TemporaryFile().close()
 clinics.plot.scatter("age", "sbp").figure.savefig("plot.png")
 concurrent.futures.ThreadPoolExecutor().submit(len, pd.read_csv("folder/mine.csv")).result()
 """
-IMPORTS = "import fcntl, os, resource, socket, subprocess, sys, threading, time"
+IMPORTS = "import ctypes, fcntl, os, resource, socket, subprocess, sys, threading, time"
 # In a user namespace, root's files stay its own, but it has another id and no capabilities.
 UNPRIVILEGED = ["unshare", "--map-user=1000", "--map-group=1000"]
 USERS = {"root": [], "unprivileged": UNPRIVILEGED} if os.geteuid() == 0 else {"unprivileged": []}

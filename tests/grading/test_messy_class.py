@@ -99,6 +99,11 @@ def deff(body, first=None, last=None):
     return notebook(first, last, **answer("design_effect", body))
 
 
+def colab_script(work):
+    parts = [c["source"] if "outputs" in c else f'"""{c["source"]}\n"""' for c in work["cells"]]
+    return "\n\n".join(parts).encode()
+
+
 def without(*tasks):
     return FULL - sum(POINTS[task] for task in tasks)
 
@@ -164,6 +169,7 @@ FULL_MARKS = {
         DEFF.replace("1", "k"), "import asyncio\nk = await asyncio.sleep(0, 1)"
     ),
     "colab": mishaps.metadata_lost(ACTIVITY, notebook(first=COLAB)),
+    "colab_script": {"activity_5_1.py": colab_script(notebook())},
     "namespace_reset": notebook(last="%reset -f"),
     "magics": notebook(
         first="%matplotlib inline\n%pip install seaborn\n!ls\ndisplay(clinics)",
