@@ -7,9 +7,9 @@ from docutils import nodes
 from fontTools import subset
 from sphinx.application import Sphinx
 
-# Menu, sun, moon, half circle, magnifier, angles, chevron, download, external link, cross.
-ICONS = "\uf0c9\uf185\uf186\uf042\uf002\uf104\uf105\uf078\uf019\uf35d\uf00d"
-MATH_FILES = ("katex", "auto-render")
+# Menu, sun, moon, half circle, magnifiers, angles, chevron, download, external link, cross.
+ICONS = "\uf0c9\uf185\uf186\uf042\uf002\uf010\uf104\uf105\uf078\uf019\uf35d\uf00d"
+MATH_FILES = ("_static/katex", "_static/auto-render")
 UNUSED = ("**/*.map", "scripts/bootstrap.js*", "scripts/fontawesome.js*", "vendor/**/*.ttf")
 
 

@@ -37,6 +37,11 @@ def test_no_link_is_dead_and_none_assumes_the_root_of_a_domain(site, html):
     assert dead == set()
 
 
+def test_only_pages_with_maths_load_the_maths_library(html):
+    for name, page in html.items():
+        assert bool(page.select("script[src*=katex]")) == bool(page.select(".math")), name
+
+
 def test_no_markup_shows_through(html):
     for name, page in html.items():
         prose = "".join(

@@ -123,6 +123,8 @@ def test_the_glossary_filters(page):
     expect(terms).to_have_count(everything)
 
 
-@pytest.mark.parametrize("name", ["book/recognising/3-icc", "book/reference/glossary"])
+@pytest.mark.parametrize(
+    "name", ["book/recognising/3-icc", "book/recognising/7-practice", "book/reference/glossary"]
+)
 def test_a_first_load_is_light(browser, address, name):
     assert first_load(browser, f"{address}{name}.html") <= LIMIT
