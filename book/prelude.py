@@ -1,3 +1,4 @@
+# ruff: noqa: F401  (each page of the book starts with these names)
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm

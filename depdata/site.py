@@ -41,7 +41,7 @@ def build(folder: Path, url: str | None = None, strict: bool = True) -> None:
     with TemporaryDirectory(prefix="depdata-") as scratch:
         site = _run_jupyter_book(Path(scratch), strict)
         if url:
-            for notebook in site.glob("_downloads/*/*.ipynb"):
+            for notebook in site.rglob("*.ipynb"):
                 notebook.write_bytes(linked_to(url, notebook.read_bytes()))
         earlier = {folder / name for name in _record(folder).get("files", [])}
         for path in earlier.intersection(folder.rglob("*")):
