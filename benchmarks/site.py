@@ -50,7 +50,8 @@ def main(built: Path | None = None) -> None:
             seconds = time.perf_counter() - began
             for explorer in depdata.explorers.__all__:  # type: ignore[attr-defined]
                 _lab_sliders(browser, course.lab, site.parent / f"{explorer}.ipynb")
-        print(f"\ndepdata start, until both addresses answer: {seconds:.1f} s")
+        state = "rebuilt" if "Building" in course.printed else "already built"
+        print(f"\ndepdata start, book {state}, until both addresses answer: {seconds:.1f} s")
 
 
 def _build_lesson(folder: Path) -> float:

@@ -7,7 +7,7 @@ import inspect
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -111,16 +111,26 @@ class Explorer:
         words = ipywidgets.HTML()
         caption = ipywidgets.HTML(_paragraph(self.description, opacity=0.75))
 
-        def update(_change: object = None) -> None:
-            picture, sentence = self.frame([control.index for control in controls])
+        @cache
+        def jpeg(*positions: int) -> tuple[bytes, str]:
+            picture, sentence = self.frame(positions)
             encoded = io.BytesIO()
             picture.save(encoded, "jpeg", quality=92, subsampling=0)  # far quicker than PNG
-            image.value = encoded.getvalue()
-            words.value = _paragraph(sentence)
+            return encoded.getvalue(), _paragraph(sentence)
+
+        def show() -> None:
+            image.value, words.value = jpeg(*(control.index for control in controls))
+
+        def follow(move: Any) -> None:
+            show()
+            # While the browser paints, draw the frame that the slider is heading for.
+            ahead = move.new + (1 if move.new > move.old else -1)
+            if 0 <= ahead < len(move.owner.options):
+                jpeg(*(ahead if control is move.owner else control.index for control in controls))
 
         for control in controls:
-            control.observe(update, "index")
-        update()
+            control.observe(follow, "index")
+        show()
         return ipywidgets.VBox([*controls, image, words, caption], layout={"max_width": "540px"})
 
     def _ipython_display_(self) -> None:

@@ -130,6 +130,7 @@ def _lab_command(folder: Path, port: int, scratch: Path) -> list[str]:
         "--ServerApp.port_retries=0",
         f"--ServerApp.root_dir={folder}",
         f"--LabApp.app_settings_dir={scratch}",
+        f"--LabApp.workspaces_dir={folder / '.workspaces'}",  # the open tabs belong to this folder
     ]
 
 
