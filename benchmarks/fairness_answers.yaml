@@ -70,6 +70,7 @@ effective_sample_size:
 
 urban_standard_errors:
   right:
+    - {note: a tuple, swap: {'{"naive": ': "(", '"mixed": ': "", "[term]}": "[term])"}}
     - *shuffled
     - *shuffled_bare
     - &powell {note: Powell alone, swap: {'["bfgs", "powell"]': '"powell"'}}
@@ -80,6 +81,8 @@ urban_standard_errors:
     - note: a Series with other capitals and an extra key
       swap: {'{"naive"': 'pd.Series({"n": 3, "Naive"', "mixed.bse[term]}": "mixed.bse[term]})"}
   wrong:
+    - {note: a set, swap: {'"naive": ': "", '"mixed": ': ""}}
+    - {note: a tuple in the wrong order, body: 'return smf.mixedlm("sbp ~ clinic_urban", clinics, groups="clinic_id").fit().bse.iloc[1], smf.ols("sbp ~ clinic_urban", clinics).fit().bse.iloc[1]'}
     - {note: p-values, swap: {.bse: .pvalues}}
     - {note: adjusted for age, swap: {"~ clinic_urban": "~ clinic_urban + age"}}
     - {note: HC3 for the naive, swap: {".fit()": '.fit(cov_type="HC3")', mixed.bse: naive.bse}}
@@ -112,13 +115,13 @@ fixed_effects:
   wrong:
     - {note: clinic size too, swap: {+ clinic_urban: + clinic_urban + clinic_size}}
     - {note: age per decade, swap: {'"age": ': '"age": 10 * '}}
-    - {note: men minus women, swap: {'"female": ': '"female": -'}}
     - &linear_gee
       note: linear GEE with independence
       swap: {'model.fit(method=["bfgs", "powell"])': 'smf.gee(formula, "clinic_id", clinics).fit()'}
 
 urban_interval:
   right:
+    - {note: a row of conf_int with no names, swap: {'{"low": low, "high": high}': "fit.conf_int().loc[term]"}}
     - *shuffled
     - *shuffled_bare
     - *powell
@@ -151,6 +154,11 @@ highest_clinics:
 
 urban_glm:
   right:
+    - note: dummy columns, and a tuple
+      body: |
+        x = pd.get_dummies(clinics[["age", "smoker", "clinic_urban"]], drop_first=True, dtype=float)
+        fit = sm.GLM(clinics["referred"], sm.add_constant(x), family=sm.families.Binomial()).fit()
+        return np.exp(fit.params.iloc[-1]), fit.bse.iloc[-1]
     - &shuffled_fit
       note: shuffled rows
       swap: {"fit = ": "clinics = clinics.sample(frac=1, random_state=1); fit = "}
@@ -165,6 +173,7 @@ urban_glm:
         clinic_urban[T.urban]: C(clinic_urban, Treatment('urban'))[T.rural]
         np.exp(: np.exp(-
   wrong:
+    - {note: a True or False outcome, swap: {"fit = ": 'clinics["referred"] = clinics["referred"] == 1; fit = '}}
     - &delta {note: the odds ratio's own standard error, swap: {"fit.bse[term]": "fit.bse[term] * np.exp(fit.params[term])"}}
     - {note: probit, swap: {Binomial(): Binomial(sm.families.links.Probit())}}
 
@@ -228,6 +237,7 @@ sbp_interaction:
         "model = ": "measured = measured.assign(visit=measured.visit / 12); model = "
         "[term]": "[term] / 12"
   wrong:
+    - {note: adjusted for adherence, swap: {arm * visit: arm * visit + adherent}}
     - &by_arm {note: grouped by arm, swap: {'"id"': '"arm"'}}
     - {note: the intervention arm's own slope, swap: {"fit.params[term]": 'fit.params[term] + fit.params["visit"]'}}
     - {note: month 18 as a category, swap: {arm * visit: arm * C(visit), ":visit": ":C(visit)[T.18]"}}
@@ -260,11 +270,11 @@ adherence_interaction:
     - note: 1.96 by hand
       swap: {"fit.conf_int().loc[term]": "fit.params[term] + np.array([-1.96, 1.96]) * fit.bse[term]"}
   wrong:
+    - {note: earlier answers carried forward, swap: {visits.dropna: 'visits.assign(adherent=visits.groupby("id")["adherent"].ffill()).dropna'}}
     - *misspelt
     - *poisson
     - *by_arm
     - {note: 90%, swap: {conf_int(): conf_int(0.1)}}
-    - {note: bias-reduced, swap: {.fit(): .fit(cov_type="bias_reduced")}}
     - {note: the intervention arm's own slope, swap: {arm * visit: "arm + arm:visit", "[T.": "["}}
 
 working_correlation:

@@ -101,8 +101,13 @@ def _number(value: Any, what: str) -> float:
 
 
 def _named_numbers(value: Any, parts: list[str]) -> dict[str, float]:
+    """Numbers that come without names are taken in the order of `parts`."""
     wanted = f"Return a dict with the keys {quoted(parts)}."
     value = _only_column(value) if len(parts) > 1 else value
+    if isinstance(value, dict) and list(value) == [str(place) for place in range(len(parts))]:
+        value = list(value.values())  # a Series with no names, such as a row of conf_int()
+    if isinstance(value, list) and len(value) == len(parts):
+        value = dict(zip(parts, value, strict=True))
     if not isinstance(value, dict):
         raise ShapeError(wanted)
     by_label = {_label(name): item for name, item in value.items()}

@@ -29,6 +29,28 @@ HINTS = {
         "statsmodels does not write a random intercept in the formula, as R does. The clusters "
         "are a separate argument."
     ),
+    r"multiple values for argument 'groups'|^PatsyError.*string indices must be": (
+        "`smf.gee` takes the clusters before the data, unlike the other models. Give each of the "
+        "two with its name."
+    ),
+    r"^KeyError: <statsmodels\.genmod": (
+        "The family has been taken for another argument. Give it with its name."
+    ),
+    r"family must be the text": (
+        "`depdata.glmm` does not take a family object. It fits a logistic model unless told "
+        "otherwise."
+    ),
+    r"unexpected keyword argument 'method'|method must be a string": (
+        "The list of search methods is for linear mixed models only. Other models need none."
+    ),
+    r"endog has evaluated to an array with multiple columns": (
+        "The outcome has to be a column of numbers. Text and True or False count as categories."
+    ),
+    r"^LinAlgError|singular covariance": (
+        "The fit broke down. Check that no predictor is in the model twice, and that a mixed "
+        "model uses the two search methods that the activity gives."
+    ),
+    r"dropna\(\) takes 1 positional": "`dropna` needs the column given with the argument's name.",
     r"could not be broadcast together": (
         "Two of the model's inputs have different numbers of rows. If you left out some rows, "
         "take the clusters from the same table."
@@ -49,14 +71,35 @@ HINTS = {
     r"'(MixedLM|GEE|GLM|OLS|Logit)' object has no attribute": (
         "The model has been set up but not fitted, so it has no results yet."
     ),
-    r"^TypeError.*takes \d+ positional argument": (
+    r"'NoneType' object": (
+        "One step gave nothing (None), and a later step used it. A pandas method with "
+        "`inplace=True` returns nothing, and so does a function with no `return`."
+    ),
+    r"'(function|method)' object": "A method needs round brackets after its name to make it run.",
+    r"object is not callable|_LocationIndexer": (
+        "Round brackets follow something that is not a function. A stored result needs none, "
+        "picking from a table needs square ones, and multiplying needs a `*`."
+    ),
+    r"'dict' object has no attribute|truth value of a Series is ambiguous": (
+        "Your function treats one kind of container as another, such as a dict as a Series, or a "
+        "Series as one number. Print the type of each step's result."
+    ),
+    r"^AttributeError: (module|'\w+Results\w*' object)": (
+        "Your function asks a library or a fit for a name that it does not have. Compare the "
+        "spelling and capitals with the hints."
+    ),
+    r"^PatsyError: (?!Error evaluating factor)": (
+        "The formula cannot be read. It needs the outcome, a `~`, then the predictors joined by "
+        "`+`, or `1` if there are none."
+    ),
+    r"^TypeError: (?![A-Z]\w*\.)\S+\(\) takes \d+ positional argument": (
         "A function was given the wrong number of arguments. Keep the `def` line as it came."
     ),
     r"^TypeError.*(xor|for \^)": "In Python `^` does not raise a number to a power.",
     r"^KeyError": (
-        "Your function asks for a column or model term that is not there. Print the names and "
-        "compare them: statsmodels adds the level to a text column's name, in square brackets. "
-        "A column of your own has to be made inside the function."
+        "Your function asks for a column or model term that is not there. statsmodels adds the "
+        "level to a text column's name, in square brackets. A table's row needs `.loc`. A column "
+        "of your own has to be made inside the function."
     ),
     r"^NameError: name '[A-Za-z]' is not defined": (
         "Your function uses a single letter that Python does not know. An option's letter is "

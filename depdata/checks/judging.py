@@ -9,6 +9,7 @@ from depdata.checks.keys import Answer, Key
 from depdata.checks.observing import UNDEFINED
 
 ROUNDED_TOO_FAR = "Your result is rounded too far. Return it as it is computed, with no rounding."
+NEAR = 10  # tolerances
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,11 @@ def judge(key: Key, observations: Any) -> Verdict:
 
     if any(agree(answers, values, key) for values in key.expected):
         return Verdict(True, "right", "Right.")
+    if _rounded_too_far(answers, key):  # first, since it can land on a mistake by chance
+        return Verdict(False, "mistake", ROUNDED_TOO_FAR)
     for mistake in key.mistakes:
         if agree(answers, mistake.values, key):
             return Verdict(False, "mistake", mistake.hint)
-    if _rounded_too_far(answers, key):
-        return Verdict(False, "mistake", ROUNDED_TOO_FAR)
     return Verdict(False, "wrong", _what_is_wrong(answers, key))
 
 
@@ -84,6 +85,11 @@ def _what_is_wrong(answers: list[Answer], key: Key) -> str:
     like = key.expected[0][0]
     if isinstance(like, str):
         return "That is not the answer, or not one of the options."
+    if agree(answers, key.expected[0], key, NEAR):
+        advice = (
+            "It is close, so look for a number rounded part-way through, or for a small difference "
+            "from the task in the rows, the predictors or the method."
+        )
     if isinstance(like, dict):
         pairs = zip(answers, key.expected[0], strict=True)
         wrong = {part for answer, value in pairs for part in differences(answer, value, key)}

@@ -8,7 +8,7 @@ from typing import Any
 
 from depdata.checks import inputs
 from depdata.checks.answers import read
-from depdata.checks.judging import Verdict, judge
+from depdata.checks.judging import ROUNDED_TOO_FAR, Verdict, judge
 from depdata.checks.keys import Key, unpack
 from depdata.checks.observing import observe, plain, silence
 
@@ -131,8 +131,11 @@ def _with_example(task: _Task, verdict: Verdict, practice: list[dict], example: 
     """Seeing the result for the example too can explain a failure that practice alone cannot."""
     if verdict.kind in ("right", "wrong") and all(seen == example for seen in practice):
         return Verdict(False, "mistake", IGNORES_ARGUMENTS)
-    if verdict.kind == "wrong" and judge(task.example, [example]).passed:
+    on_example = judge(task.example, [example])
+    if verdict.kind == "wrong" and on_example.passed:
         return Verdict(False, "mistake", ONLY_THE_EXAMPLE)
+    if verdict.passed and on_example.message == ROUNDED_TOO_FAR:
+        return on_example  # the practice result happened to be a round number
     return verdict
 
 

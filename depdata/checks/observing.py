@@ -59,6 +59,8 @@ def plain(value: Any, depth: int = 0) -> Any:
         return NOT_FINITE
     if depth == MAX_DEPTH or not isinstance(value, Iterable):
         return OTHER
+    if isinstance(value, set | frozenset) and not all(isinstance(item, str) for item in value):
+        return OTHER  # numbers in no order would pass or fail by chance
     if hasattr(type(value), "_asdict"):
         value = value._asdict()  # type: ignore[attr-defined]
     named = isinstance(value, Mapping | pd.Series | pd.DataFrame)

@@ -45,6 +45,13 @@ def test_the_self_check_says_what_happened(run, body, says):
     assert says in check_size(run, body)
 
 
+@pytest.mark.parametrize(("decimals", "says"), [(3, "✓ Right"), (2, "rounded too far")])
+def test_rounding_that_would_fail_in_marking_fails_the_self_check(run, decimals, says):
+    fit = "smf.mixedlm('sbp ~ 1', data, groups='clinic_id').fit()"
+    run(f"def sbp_icc(data): return round(depdata.icc({fit}), {decimals})")
+    assert says in run("self_check('sbp_icc')")
+
+
 def test_the_summary_follows_the_latest_definitions(run):
     assert "0 of 6 tasks pass: 0 of 8 points" in run("self_check.summary()")
     run("def effective_sample_size(n, deff): return n / deff")
