@@ -52,7 +52,10 @@ class KeyMaker:
         key = Key(task.name, task.title, cases, expected, task.tolerance, task.decimals, [])
         if not judge(key, [again]).passed:
             raise CourseError("the solution gives a different result each time that it runs.")
-        return key
+        try:
+            return replace(key, expected=expected + [self._values(r, key) for r in task.accept])
+        except UnfairDraw as failure:
+            raise CourseError(str(failure)) from failure
 
     def draw(self, secret: str, example: Key, *others: Key) -> Key:
         """A key on which no number copied from `example` or `others` passes."""

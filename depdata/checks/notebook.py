@@ -8,7 +8,7 @@ from typing import Any
 
 from depdata.checks import inputs
 from depdata.checks.answers import read
-from depdata.checks.judging import ROUNDED_TOO_FAR, Verdict, judge
+from depdata.checks.judging import Verdict, judge
 from depdata.checks.keys import Key, unpack
 from depdata.checks.observing import observe, plain, silence
 
@@ -134,9 +134,8 @@ def _with_example(task: _Task, verdict: Verdict, practice: list[dict], example: 
     on_example = judge(task.example, [example])
     if verdict.kind == "wrong" and on_example.passed:
         return Verdict(False, "mistake", ONLY_THE_EXAMPLE)
-    if verdict.passed and on_example.message == ROUNDED_TOO_FAR:
-        return on_example  # the practice result happened to be a round number
-    return verdict
+    # A wrong method, or too much rounding, can hit the practice result by chance.
+    return on_example if verdict.passed else verdict
 
 
 def _example_details(task: _Task, verdict: Verdict, example: dict) -> list[str]:

@@ -37,6 +37,7 @@ def check_size(run, body):
         ("return len(data) / 30", "gives 32.2. That is right, but"),
         ("return data.clinic_size.mean()", "a large clinic counts many times"),
         ("return len(data)", "gives 966. It should give 32.2."),
+        ("return len(data) / data.clinic_id.nunique() + (len(data) == 966)", "should give 32.2"),
         ("return data['size']", "Python says: KeyError: 'size'"),
         ("print(32.2)", "printing a result does not return it"),
     ],
@@ -82,3 +83,12 @@ def test_a_failing_self_check_raises_only_for_nbgrader_validate(run, monkeypatch
     assert "Right" in check_size(run, "return len(data) / data.clinic_id.nunique()")
     with pytest.raises(AssertionError):
         check_size(run, "return 32.2")
+
+
+def test_an_accepted_method_passes_on_the_lessons_data_too(capsys):
+    notebook = nbformat.read(ACTIVITIES / "activity_5_3.ipynb", 4)
+    setup = next(cell.source for cell in notebook.cells if cell.id == "setup")
+    fit = "depdata.glmm('referred ~ age + smoker + clinic_urban', data, 'clinic_id', nagq=15)"
+    answer = f"def urban_glmm(data): return depdata.odds_ratios({fit}).iloc[2]"
+    exec(f"{setup}\n{answer}\nself_check('urban_glmm')", {})
+    assert "✓ Right" in capsys.readouterr().out
