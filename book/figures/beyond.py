@@ -90,6 +90,6 @@ def bias(results: pd.DataFrame) -> Figure:
         ax.hlines(rows, estimates.quantile(0.025), estimates.quantile(0.975), color=style.PALE)
         ax.plot(estimates.mean(), rows, "o", color=style.BLUE)
         ax.set_yticks(rows, estimates.columns)
-        ax.set(title=f"{reason} ({kind})", xlabel="mmHg a year", ylim=(len(rows) - 0.5, -0.5))
+        ax.set(title=f"{reason}\n({kind})", xlabel="mmHg a year", ylim=(len(rows) - 0.5, -0.5))
         ax.tick_params(labelbottom=True)
     return figure
