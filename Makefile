@@ -21,11 +21,18 @@ test: browser
 bench: browser
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# The system's Chromium will do. Without one, fetch Playwright's, or failing that Debian's.
+# The system's Chromium will do. Without one, root on Debian gets Debian's, and others Playwright's.
 browser: .venv/installed-test
-	@command -v chromium >/dev/null || command -v google-chrome >/dev/null \
-		|| $(BIN)/playwright install --with-deps --only-shell chromium \
-		|| (apt-get update && apt-get install -y chromium)
+	@if command -v chromium >/dev/null || command -v google-chrome >/dev/null; then :; \
+	elif [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \
+		apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y chromium; \
+	else $(MAKE) .venv/installed-browser; fi
+
+# The browser's system libraries need apt and a password. A desktop has them already.
+.venv/installed-browser: .venv/installed-test
+	$(BIN)/playwright install --with-deps --only-shell chromium \
+		|| $(BIN)/playwright install --only-shell chromium
+	touch $@
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
