@@ -34,7 +34,8 @@ class Solution:
 
 def read_solution(path: Path) -> Solution:
     try:
-        notebook = jupytext.reads(read_text(path), fmt="md:myst")
+        lines = read_text(path).split("\n")  # spaces at their ends cannot be seen in an editor
+        notebook = jupytext.reads("\n".join(map(str.rstrip, lines)), fmt="md:myst")
         return _solution(notebook, path)
     except (MystMetadataParsingError, yaml.YAMLError) as error:
         raise CourseError(f"{path.name}: its metadata is not YAML. {error}") from error

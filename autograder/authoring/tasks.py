@@ -10,9 +10,10 @@ from typing import Any
 
 import yaml
 
+import depdata
 from autograder.errors import CourseError
 from depdata.checks.answers import FULL_PRECISION
-from depdata.checks.inputs import DATA_SETS, build
+from depdata.checks.inputs import DATA_SETS
 
 MAX_TABLE_BYTES = 500_000
 SETTINGS = ("title", "points", "inputs", "tolerance", "decimals", "right", "accept", "mistakes")
@@ -116,8 +117,9 @@ def _task(function: ast.FunctionDef, answer: str, marking: Any, folder: Path) ->
 def _input(name: str, given: Any, folder: Path) -> dict[str, Any]:
     if given in DATA_SETS:
         return {"data": given}
-    if isinstance(given, str) and given.lower().endswith(".csv"):
-        return {"csv": _table(folder / given)}
+    if isinstance(given, dict) and "file" in given and set(given) <= {"file", "labels", "numbers"}:
+        columns = given.get("numbers", []), given.get("labels", [])
+        return {"csv": _table(folder / str(given["file"]), *columns)}
     if (
         isinstance(given, dict)
         and set(given) == {"example", "low", "high"}
@@ -126,24 +128,26 @@ def _input(name: str, given: Any, folder: Path) -> dict[str, Any]:
     ):
         return given
     raise CourseError(
-        f"`inputs` must say what `{name}` is: {', '.join(DATA_SETS)}, a .csv file, or a range "
-        "such as {example: 5, low: 1, high: 20}."
+        f"`inputs` must say what `{name}` is: {', '.join(DATA_SETS)}, a range such as "
+        "{example: 5, low: 1, high: 20}, or a table such as "
+        "{file: pupils.csv, labels: [school], numbers: [score]}."
     )
 
 
-def _table(path: Path) -> str:
+def _table(path: Path, numbers: object, labels: object) -> str:
     if not path.is_file():
         raise CourseError(f"there is no file {path.name} beside the solution file.")
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise CourseError(
             f"{path.name} is over {MAX_TABLE_BYTES // 1000} kB, too large to go in a notebook."
         )
-    text = read_text(path)
+    if not (isinstance(numbers, list) and isinstance(labels, list)):
+        raise CourseError(f"list the columns of {path.name} in brackets, as `numbers: [score]`.")
     try:
-        build({"csv": text})
+        table = depdata.read_columns(path, list(map(str, numbers)), list(map(str, labels)))
     except ValueError as error:
         raise CourseError(f"{path.name} cannot be read as a table: {error}") from error
-    return text
+    return table.to_csv(index=False, float_format="%.15g", lineterminator="\n")
 
 
 def read_text(path: Path) -> str:

@@ -34,7 +34,7 @@ def mean_score(pupils):
 title: Mean school score
 points: 2
 inputs:
-  pupils: pupils.csv
+  pupils: {file: pupils.csv, labels: [school], numbers: [score]}
 decimals: 1
 mistakes:
   - hint: You averaged over pupils.
@@ -116,7 +116,7 @@ def test_a_damaged_hidden_test_is_an_error_and_not_a_wrong_mark(build):
         ("decimals: 1", "decimals: 1.5", "task mean_score: `decimals` must be a whole number"),
         ("decimals: 1", "tolerance: {a: 1}", "task mean_score: `tolerance` must have the same"),
         ("pupils.csv", "other.csv", "task mean_score: there is no file other.csv"),
-        ("pupils.csv", "{low: 1}", "task mean_score: `inputs` must say what `pupils` is"),
+        ("file: pupils.csv", "low: 1", "task mean_score: `inputs` must say what `pupils` is"),
         ("{mean().mean():", "{sum():", "task mean_score: entry 2 of `mistakes` swaps `sum()`"),
         ("mean().median()}", "mean().median(}", "entry 2 of `mistakes` has a syntax error"),
         ("mean().median()}", "mean().mean()}", "lands too near the right answer"),
@@ -151,3 +151,17 @@ def test_a_table_that_cannot_be_read_is_named(build, tmp_path):
 def test_a_tolerance_may_be_written_with_an_exponent(build):
     source = build(SOLUTION.replace("decimals: 1", "tolerance: 1e-3"))
     assert hidden_key(source.cells[-1]).tolerance == 0.001
+
+
+def test_files_saved_another_way_give_the_same_key(build, tmp_path):
+    clean, table = hidden_key(build().cells[-1]), tmp_path / "pupils.csv"
+    saved = table.read_text().replace(",", ";").replace(".", ",").replace("school", "School")
+    table.write_text(f"Pupils, 2026\n\n{saved}", encoding="utf-16")
+    assert hidden_key(build(SOLUTION.replace("\n", " \r\n")).cells[-1]) == clean
+
+
+def test_a_row_of_totals_is_not_taken_for_a_pupil(build, tmp_path):
+    table = tmp_path / "pupils.csv"
+    table.write_text(table.read_text() + "Total,9000\n")
+    with pytest.raises(CourseError, match="row of totals"):
+        build()
