@@ -62,19 +62,20 @@ def take_in(course: Course, intake: Intake, source: Path) -> list[str]:
     told = []
     for submission in intake.submissions:
         work = Work(course, submission.student.id, submission.activity)
-        earlier = work.receipt().get("order")
+        held = read_json(work.path) if work.path.exists() else None
+        earlier = held["metadata"]["receipt"]["order"] if held else None
         if earlier is not None and submission.order is not None and submission.order < earlier:
             told.append(f"{submission.file} is older than the work already graded, which stands.")
-        elif _keep(work, submission) and not is_collected:
+        elif _keep(work, submission, held) and not is_collected:
             _file_for_nbgrader(work, submission)
     _note_problems(course, intake, source)
     return told
 
 
-def _keep(work: Work, submission: Submission) -> bool:
+def _keep(work: Work, submission: Submission, held: dict | None) -> bool:
+    """Store the attempt, and say whether the copy in submitted/ is due."""
     notebook = read_json(submission.path)
     stamp = submission.timestamp.isoformat(" ") if submission.timestamp else None
-    held = read_json(work.path) if work.path.exists() else None
     if held and held["cells"] == notebook["cells"]:
         # The same work sent again is no later than it was the first time.
         stamp = held["metadata"]["receipt"]["timestamp"] or stamp

@@ -24,9 +24,13 @@ class Started(NamedTuple):
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
+    """The system's Chromium if there is one, otherwise Playwright's own."""
     program = shutil.which("chromium") or shutil.which("google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program) as browser,
+    ):
+        yield browser
 
 
 @contextmanager

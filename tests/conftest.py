@@ -1,13 +1,13 @@
 import os
 import shutil
 import subprocess
-import sysconfig
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
+
+from benchmarks.browsing import chromium
+from benchmarks.commandline import SCRIPTS
 
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
@@ -18,12 +18,8 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def browser():
-    """The system's Chromium if there is one, otherwise Playwright's own."""
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program)
-        yield chromium
-        chromium.close()
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="session")
@@ -46,5 +42,5 @@ def once(tmp_path_factory, worker_id):
 @pytest.fixture(scope="session")
 def course(once):
     """The folder of a course fresh from `autograder new`. Copy it before you change it."""
-    program = Path(sysconfig.get_path("scripts"), "autograder")
+    program = SCRIPTS / "autograder"
     return once("course", lambda folder: subprocess.run([program, "new", folder], check=True))

@@ -4,17 +4,15 @@ import csv
 import json
 import shutil
 import subprocess
-import sysconfig
-from pathlib import Path
 
 from autograder.demo.classroom import Classroom, saved
+from benchmarks.commandline import SCRIPTS
 
 ACTIVITY = "activity_5_1"
 ROOM = Classroom()
 RIGHT = ROOM.right_answers(ACTIVITY)
 POINTS = {task.name: task.points for task in ROOM.tasks[ACTIVITY]}
 FULL = sum(POINTS.values())
-SCRIPTS = Path(sysconfig.get_path("scripts"))
 
 
 def small_course(course, folder):
