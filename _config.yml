@@ -41,6 +41,7 @@ sphinx:
       - [page.js, {defer: defer}]
       - [explorer.js, {defer: defer}]
       - [quiz.js, {defer: defer}]
+    html_additional_pages: {index: redirect.html}
     html_copy_source: false
     html_use_index: false
     html_context: {default_mode: auto}

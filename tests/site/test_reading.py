@@ -18,6 +18,10 @@ def tab_to(page, control):
     pytest.fail("The Tab key never reaches it.")
 
 
+def test_the_sites_first_page_names_its_icon(site):
+    assert 'rel="icon" href="_static/favicon.svg"' in (site / "index.html").read_text("utf-8")
+
+
 def test_the_sites_address_leads_to_the_welcome_page(page):
     page.goto("")
     expect(page.locator("h1")).to_contain_text("Dependent Data")
