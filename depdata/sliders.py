@@ -12,7 +12,9 @@ from functools import cache, cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
@@ -67,30 +69,17 @@ class Explorer:
     @style.styled
     def frame(self, positions: Sequence[int]) -> tuple[Image.Image, str]:
         """The picture and the sentence with each slider at the given position."""
-        sentence = self._plot(self._axes, positions)
-        canvas = self._axes.figure.canvas
-        assert isinstance(canvas, FigureCanvasAgg)
-        canvas.draw()
-        picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-        return picture.convert("RGB"), sentence
+        sentence = self._plot(self._canvas.emptied_axes(), positions)
+        return self._canvas.picture(), sentence
 
     @cached_property
-    def _axes(self) -> Axes:
-        # Making ticks and laying them out is most of the cost of a plot, so it is done once.
-        figure = Figure(figsize=FRAME_INCHES, dpi=FRAME_DPI, layout="constrained")
-        FigureCanvasAgg(figure)
-        ax = figure.add_subplot()
-        self._plot(ax, [slider.position for slider in self.sliders.values()])
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")
-        return ax
+    def _canvas(self) -> "_Canvas":
+        canvas = _Canvas()
+        self._plot(canvas.emptied_axes(), [slider.position for slider in self.sliders.values()])
+        canvas.fix_layout()
+        return canvas
 
     def _plot(self, ax: Axes, positions: Sequence[int]) -> str:
-        drawn = [*ax.lines, *ax.collections, *ax.patches, *ax.texts, *ax.images, *ax.artists]
-        for artist in filter(None, [*drawn, *ax.child_axes, ax.get_legend()]):
-            artist.remove()
-        ax.containers.clear()
-        ax.set_prop_cycle(None)
         settings = zip(self.sliders.items(), positions, strict=True)
         return self.function(ax, **{name: slider.values[at] for (name, slider), at in settings})
 
@@ -119,18 +108,11 @@ class Explorer:
             picture.save(encoded, "jpeg", quality=92, subsampling=0)  # far quicker than PNG
             return encoded.getvalue(), _paragraph(sentence)
 
-        def show() -> None:
+        def show(_change: Any = None) -> None:
             image.value, words.value = jpeg(*(control.index for control in controls))
 
-        def follow(move: Any) -> None:
-            show()
-            # While the browser paints, draw the frame that the slider is heading for.
-            ahead = move.new + (1 if move.new > move.old else -1)
-            if 0 <= ahead < len(move.owner.options):
-                jpeg(*(ahead if control is move.owner else control.index for control in controls))
-
         for control in controls:
-            control.observe(follow, "index")
+            control.observe(show, "index")
         show()
         _put_off_garbage_collection()
         return ipywidgets.VBox([*controls, image, words, caption], layout={"max_width": "540px"})
@@ -139,6 +121,56 @@ class Explorer:
         from IPython.display import display
 
         display(self.widget())
+
+
+class _Canvas:
+    """One plot, drawn many times. Its ticks and labels cost most, so their pixels are kept."""
+
+    def __init__(self) -> None:
+        self._figure = Figure(figsize=FRAME_INCHES, dpi=FRAME_DPI, layout="constrained")
+        self._agg = FigureCanvasAgg(self._figure)
+        self._ax = self._figure.add_subplot(facecolor="none")
+        self._scales: list[Any] = []
+        self._background = None
+
+    def fix_layout(self) -> None:
+        """Fit the margins to what is plotted now, and keep them."""
+        self._figure.draw_without_rendering()
+        self._figure.set_layout_engine("none")
+
+    def emptied_axes(self) -> Axes:
+        """The axes with nothing plotted. `Axes.clear` would also make every tick again."""
+        ax = self._ax
+        plotted = [*ax.lines, *ax.collections, *ax.patches, *ax.texts, *ax.images, *ax.artists]
+        for artist in filter(None, [*plotted, *ax.child_axes, ax.get_legend()]):
+            artist.remove()
+        ax.containers.clear()
+        ax.set_prop_cycle(None)
+        ax.relim()
+        return ax
+
+    def picture(self) -> Image.Image:
+        figure, ax, renderer = self._figure, self._ax, self._agg.get_renderer()
+        ax.apply_aspect()
+        both = [ax.xaxis, ax.yaxis] if ax.axison else []
+        scales = [ax.bbox.bounds, *map(_scale, both)]
+        if scales == self._scales:
+            self._agg.restore_region(self._background)
+        else:
+            figure.set_frameon(True)
+            for artist in [figure.patch, *both]:
+                artist.draw(renderer)
+                artist.set_animated(True)  # `Figure.draw` then leaves an axis out
+            figure.set_frameon(False)
+            self._scales, self._background = scales, self._agg.copy_from_bbox(figure.bbox)
+        figure.draw(renderer)
+        return Image.fromarray(np.asarray(self._agg.buffer_rgba())).convert("RGB")
+
+
+def _scale(axis: Axis) -> list[Any]:
+    """What an axis shows: its limits, its label, and the place and text of each tick."""
+    ticks = [(tick.get_position(), tick.get_text()) for tick in axis.get_ticklabels(which="both")]
+    return [*axis.get_view_interval(), axis.get_scale(), axis.get_label_text(), ticks]
 
 
 def _put_off_garbage_collection() -> None:

@@ -69,20 +69,20 @@ def trial_planner() -> Explorer:
     totals = np.unique(np.geomspace(2, 125, 30).round().astype(int)) * 2
     ticks = [4, 10, 20, 50, 100, 200]
 
+    def curve(size: int, icc: float, effect: float) -> list[float]:
+        return [trials.trial_power(total, size, icc, effect) for total in totals]
+
     def draw(ax: Axes, size: int, icc: float, effect: float, power: float) -> str:
         """Power rises with the number of clusters. A point marks the fewest clusters that reach
         the target, and a dashed curve shows what a plan that ignores clustering would expect."""
-        for assumed, label, colour, dashes in (
-            (0, "If the ICC were 0", style.GREY, "--"),
-            (icc, "At this ICC", style.BLUE, "-"),
-        ):
-            curve = [trials.trial_power(total, size, assumed, effect) for total in totals]
-            ax.plot(totals, curve, dashes, color=colour, label=label)
+        ax.plot(totals, curve(size, 0, effect), "--", color=style.GREY)
+        ax.plot(totals, curve(size, icc, effect), color=style.BLUE)
+        ax.text(4, 1.06, "- - If the ICC were 0", color=style.GREY)
+        ax.text(45, 1.06, "— At this ICC", color=style.BLUE)
         needed = trials.clusters_needed(size, icc, effect, power)
         reached = trials.trial_power(needed, size, icc, effect)
         ax.axhline(power, color=style.PALE, linewidth=1)
         ax.plot([needed] * 2, [0, reached], "o:", color=style.BLUE, markevery=[1], linewidth=1.2)
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0)
         ax.set(xscale="log", xlim=(4, 250), ylim=(0, 1.02))
         ax.set(xlabel="Clusters in all (log scale)", ylabel="Power")
         ax.set_xticks(ticks, [str(tick) for tick in ticks])

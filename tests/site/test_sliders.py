@@ -17,6 +17,28 @@ def test_a_frame_does_not_depend_on_the_frames_before_it(name):
     assert picture.tobytes() == again.tobytes()
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda ax, n: ax.plot([0, n], [0, n]),
+        lambda ax, n: ax.set(xlim=(0, 1 + n / 100), xticks=[0, 1]),
+        lambda ax, n: ax.set_xticks([0.5], [str(n)]),
+        lambda ax, n: ax.set_ylabel(str(n)),
+        lambda ax, n: ax.set_title(str(n)),
+        lambda ax, n: ax.figure.suptitle(str(n)),
+        lambda ax, n: ax.axis("on" if n == 1 else "off"),
+    ],
+)
+def test_axes_follow_a_slider_that_changes_them(change):
+    def draw(ax, n):
+        change(ax, n)
+        return ""
+
+    explorer = depdata.explore(draw, n=Slider("n", [1, 5]))
+    first, second, again = (explorer.frame([at])[0].tobytes() for at in (0, 1, 0))
+    assert first == again != second
+
+
 def test_widgets_follow_the_slider_keep_text_as_text_and_leave_the_learners_style_alone():
     def draw(ax, name):
         ax.bar([name], [len(name)])
