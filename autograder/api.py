@@ -10,6 +10,8 @@ Whatever the instructor can put right raises `autograder.errors.CourseError`. Ea
 a `progress`, which hears of the work as it goes.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -19,13 +21,15 @@ from typing import TYPE_CHECKING
 from autograder.course import Course
 from autograder.course.progress import Progress
 from autograder.errors import CourseError
-from autograder.grading.results import ClassResults
-from autograder.term import Term, open_term
+from autograder.sandbox import hosts
 
+# Each command imports only what it needs, and `grade` starts its workers' imports before its own.
 if TYPE_CHECKING:
     from autograder.exams.setting import Exam
+    from autograder.grading.results import ClassResults
     from autograder.outputs.exporting import Exported
     from autograder.outputs.written.returns import Returns
+    from autograder.term import Term
 
 Folder = Course | Path | str
 _QUIET = Progress()
@@ -67,9 +71,11 @@ def grade(
     unchanged work again too. Unless `confined`, learners' code runs with all your rights.
     """
     download = Path(submissions).resolve() if submissions else None
-    with open_term(_course(course), progress, timeout) as term:
-        count = term.mark(download, force=force, confined=confined)
-        return Graded(count, term.write_outputs())
+    private = [_course(course).root, *filter(None, [download])]
+    with hosts.open_host(private, confined) as host, opened(course, progress, timeout) as term:
+        if download:
+            term.take_in(download)
+        return Graded(term.mark(host, force), term.write_outputs())
 
 
 def results(course: Folder, *, progress: Progress = _QUIET) -> ClassResults:
@@ -86,7 +92,7 @@ def export(
     column: str | None = None,
     id_column: str | None = None,
     progress: Progress = _QUIET,
-) -> "Exported":
+) -> Exported:
     """Fill in a copy of a grade file and zip the feedback. Returns the files, and lines to read.
 
     `activity` says what the column holds ("5.1", "5.1,5.2" or "all"), `column` which column to
@@ -111,7 +117,7 @@ def exam(
     class_list: Path | str | None = None,
     id_column: str | None = None,
     progress: Progress = _QUIET,
-) -> "Exam":
+) -> Exam:
     """Draw papers until the exam has `versions` of them: the activities NAME_a, NAME_b and so on.
 
     With a `class_list`, which is a platform's grade file or any table with an `id_column`, also
@@ -141,7 +147,7 @@ def written(course: Folder, *, progress: Progress = _QUIET) -> int:
 
 def take_in_marks(
     course: Folder, files: Sequence[Path | str], *, progress: Progress = _QUIET
-) -> "Returns":
+) -> Returns:
     """Enter the marks and comments in markers' workbooks. Returns them, and what was left out."""
     from autograder.outputs.written.returns import read_returns
     from autograder.outputs.written.workbook import KIND
@@ -156,17 +162,20 @@ def take_in_marks(
         return returns
 
 
-def opened(course: Folder, progress: Progress = _QUIET) -> AbstractContextManager[Term]:
+def opened(
+    course: Folder, progress: Progress = _QUIET, timeout: float | None = None
+) -> AbstractContextManager[Term]:
     """A course for several steps in a row, which no other run can come between."""
-    return open_term(_course(course), progress)
+    from autograder.term import open_term
+
+    return open_term(_course(course), progress, timeout)
 
 
 def require_graded(term: Term) -> None:
     """Refuse while any mark is out of date, unless an upgrade of the grader has made it so."""
-    from autograder.sandbox.hosts import why_not_confined
-
-    if term.is_newly_upgraded and not why_not_confined():
-        term.mark()
+    if term.is_newly_upgraded and not hosts.why_not_confined():
+        with hosts.open_host([term.course.root]) as host:
+            term.mark(host)
     if waiting := term.out_of_date():
         raise CourseError(
             f"Notebooks still to grade, or to grade again after a change: {len(waiting)}. "

@@ -1,9 +1,9 @@
 """A course while one command works on it. Every command takes these same steps."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ from autograder.intake.collecting import collect
 from autograder.intake.records import Attempt
 from autograder.intake.submitted import take_in_submitted
 from autograder.platforms.moodle import is_moodles
+from autograder.sandbox.hosts import Host
 
 
 class Term:
@@ -88,28 +89,19 @@ class Term:
     def is_newly_upgraded(self) -> bool:
         return self.store.get("course", "graded by", grader_digest()) != grader_digest()
 
-    def mark(
-        self, download: Path | None = None, *, force: bool = False, confined: bool = True
-    ) -> int:
-        """Take in any download. Mark what is out of date or the machine failed on, and count it."""
-        from autograder.sandbox.hosts import open_host
+    def mark(self, host: Host, force: bool = False) -> int:
+        """Mark what is out of date or the machine failed on, and return how many notebooks."""
+        record = self.record
+        waiting = [
+            each.counted
+            for each in record.histories.values()
+            if force or (known := record.marking(each.counted)) is None or known.machine_failed
+        ]
+        if waiting:
+            from autograder.grading.batch import mark_all
 
-        private = [self.course.root, *filter(None, [download])]
-        with ExitStack() as stack:
-            host = cache(lambda: stack.enter_context(open_host(private, confined)))
-            if download:
-                host()  # It loads the libraries on another core meanwhile.
-                self.take_in(download)
-            record = self.record
-            waiting = [
-                each.counted
-                for each in record.histories.values()
-                if force or (known := record.marking(each.counted)) is None or known.machine_failed
-            ]
-            if waiting:
-                from autograder.grading.batch import mark_all
-
-                mark_all(record, waiting, host(), self.progress)
+            host.check()
+            mark_all(record, waiting, host, self.progress)
         self.store.put("course", "graded by", grader_digest())
         return len(waiting)
 

@@ -9,6 +9,7 @@ from autograder import api
 from autograder.errors import CourseError
 from autograder.outputs.grades_csv import write_grades
 from autograder.preprocessor import Logged, Mark
+from autograder.sandbox import hosts
 
 
 class SafeExport(ExportPlugin):
@@ -19,7 +20,9 @@ class SafeExport(ExportPlugin):
         try:
             with api.opened(self.parent.coursedir.root, Logged(self.log)) as term:
                 try:
-                    term.mark(confined=not Mark(config=self.config).unconfined)
+                    confined = not Mark(config=self.config).unconfined
+                    with hosts.open_host([term.course.root], confined) as host:
+                        term.mark(host)
                 except CourseError as error:
                     self.log.warning("%s", error)
                 results = term.results()

@@ -12,6 +12,7 @@ import signal
 import site
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -39,7 +40,9 @@ _HARMLESS_CALLS = """
     getpid getppid gettid getuid geteuid getgid getegid
 """
 _CLONE_THREAD = 0x10000
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
+_SECCOMP_MODE_FILTER = 2
+_LIBC = ctypes.CDLL(None, use_errno=True)
 _FD_COMMANDS = [0, 1, 2, 3, 4, 1030]  # dup and flags; not F_SETOWN, which sends signals
 _FD_IOCTLS = [0x5421, 0x5450, 0x5451]  # FIONBIO, FIONCLEX, FIOCLEX
 
@@ -53,11 +56,11 @@ class Confinement:
         self._readable = {path for root in roots for path in _without(root, hidden)}
         self._listable = [root for root in roots if root.is_dir()]  # imports list folders
         self._hidden = hidden
-        self._filter = _system_call_filter()
+        self._filter = _compiled(_system_call_filter())
         self._memory = psutil.Process().memory_info().vms + limits.MEMORY_BYTES
 
     def enter(self, scratch: Path) -> None:
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         for name, most in [
             (resource.RLIMIT_AS, self._memory),
             (resource.RLIMIT_CORE, 0),
@@ -75,7 +78,8 @@ class Confinement:
         rules.allow(os.devnull, rules=FSAccess.all_file() & ~FSAccess.EXECUTE)
         rules.allow(scratch)
         rules.apply()
-        self._filter.load()
+        _prctl(_PR_SET_NO_NEW_PRIVS, 1)
+        _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(self._filter))
 
     def trial(self, scratch: Path) -> str:
         """Enter, and say what is wrong with the result, if anything.
@@ -138,6 +142,24 @@ def _without(root: Path, hidden: Sequence[Path]) -> Iterator[Path]:
         for entry in root.iterdir():
             if not entry.is_symlink():
                 yield from _without(entry, hidden)
+
+
+def _prctl(option: int, first: int, second: int = 0) -> None:
+    if _LIBC.prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+class _FilterProgram(ctypes.Structure):
+    _fields_ = [("instructions", ctypes.c_ushort), ("code", ctypes.c_char_p)]  # struct sock_fprog
+
+
+def _compiled(calls: seccomp.SyscallFilter) -> _FilterProgram:
+    """libseccomp's own `load` would compile the filter again in every worker."""
+    with tempfile.TemporaryFile() as file:
+        calls.export_bpf(file)
+        file.seek(0)
+        code = file.read()
+    return _FilterProgram(len(code) // 8, code)
 
 
 def _system_call_filter() -> seccomp.SyscallFilter:

@@ -22,6 +22,9 @@ _KEPT_VARIABLES = [
     *["OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "APPDATA", "SYSTEMROOT", "USERPROFILE"],
 ]
 _ONE_THREAD = ("MKL_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+# Huge pages leave a fork fewer page tables to copy, and freed arrays are not mapped in again.
+_MALLOC = ["hugetlb=1", "mmap_threshold=0x2000000", "trim_threshold=0x4000000"]
+_CHEAP_FORKS = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in _MALLOC)}
 
 
 class MachineError(Exception):
@@ -57,6 +60,7 @@ class Host:
     start: Callable[[], contextlib.AbstractContextManager[Worker]]
     scratch: Path
     closing: threading.Event  # set to stop whatever is running
+    check: Callable[[], None] = lambda: None  # raises CourseError if it cannot confine a worker
 
 
 def cores() -> int:
@@ -81,7 +85,7 @@ def why_not_confined() -> str | None:
 
 @contextlib.contextmanager
 def open_host(private: Sequence[Path], confined: bool = True) -> Iterator[Host]:
-    """Get ready to run notebooks. Raises CourseError if they cannot be confined on this machine.
+    """Start to get ready to run notebooks, and return at once: libraries load on another core.
 
     `private` stays unreadable even if it lies among Python's own libraries.
     """
@@ -92,14 +96,9 @@ def open_host(private: Sequence[Path], confined: bool = True) -> Iterator[Host]:
         if not confined:
             yield Host(lambda: _fresh_worker(environment), Path(name), threading.Event())
             return
-        with contextlib.closing(_WarmProcess([Path(name), *private], environment)) as warm:
-            if reason := why_not_confined() or warm.start():
-                raise CourseError(
-                    f"Learners' code cannot be confined here. {reason}\n"
-                    "Or add --unconfined to run it with all your own rights: it could then read "
-                    "or change any file of yours."
-                )
-            yield Host(warm.fork, Path(name), threading.Event())
+        warm = _WarmProcess([Path(name), *private], environment | _CHEAP_FORKS)
+        with contextlib.closing(warm):
+            yield Host(warm.fork, Path(name), threading.Event(), warm.check)
 
 
 def _python(module: str) -> list[str]:
@@ -112,9 +111,19 @@ class _WarmProcess:
     def __init__(self, folders: Sequence[Path], environment: dict[str, str]) -> None:
         self._folders, self._environment = folders, environment
         self._lock, self._open = threading.Lock(), contextlib.ExitStack()
+        self._trial = why_not_confined()  # None until its result is read; empty if it passed
+        if not self._trial:
+            self._start()
 
-    def start(self) -> str:
-        """Start it, and return why its trial of confinement failed, if it did."""
+    def check(self) -> None:
+        if reason := self._why_trial_failed():
+            raise CourseError(
+                f"Learners' code cannot be confined here. {reason}\n"
+                "Or add --unconfined to run it with all your own rights: it could then read "
+                "or change any file of yours."
+            )
+
+    def _start(self) -> None:
         self.close()
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._open.enter_context(self._socket)
@@ -129,8 +138,13 @@ class _WarmProcess:
             )
         self._open.enter_context(self._process)
         self._open.callback(self._process.kill)
-        trial = self._socket.recv(2**16).decode() or "The trial of confinement ended early."
-        return "" if trial == "ok" else trial
+        self._trial = None
+
+    def _why_trial_failed(self) -> str:
+        if self._trial is None:
+            said = self._socket.recv(2**16).decode() or "The trial of confinement ended early."
+            self._trial = "" if said == "ok" else said
+        return self._trial
 
     def close(self) -> None:
         self._open.close()
@@ -140,7 +154,9 @@ class _WarmProcess:
         near, far = socket.socketpair()
         with near:
             with far, self._lock:
-                if self._process.poll() is not None and (reason := self.start()):
+                if not self._why_trial_failed() and self._process.poll() is not None:
+                    self._start()
+                if reason := self._why_trial_failed():
                     raise MachineError(reason)
                 try:
                     socket.send_fds(self._socket, [b"fork"], [far.fileno()])

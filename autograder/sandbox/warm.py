@@ -20,6 +20,8 @@ def main() -> None:
     grader = socket.socket(fileno=int(sys.argv[1]))
     scratch, *private = map(Path, sys.argv[2:])
     gc.disable()  # loading makes no garbage worth the search
+    with contextlib.suppress(Exception):  # the trial says why
+        import autograder.sandbox.confine  # noqa: F401
     if not os.fork():
         try:
             grader.send(_trial(scratch, private).encode(errors="replace"))
@@ -51,6 +53,7 @@ def _serve_forks(grader: socket.socket, private: Sequence[Path]) -> None:
     _warm_up()
     confinement = Confinement(private)
     gc.freeze()  # or each worker's collector would touch, and so copy, every page
+    gc.set_threshold(20_000)  # most workers end before there is garbage worth the search
     gc.enable()
     states: dict[int, str] = {}
     # When the grader ends, however it ends, so does this loop, and the kernel ends the workers.
@@ -83,7 +86,11 @@ def _warm_up() -> None:
     import statsmodels.formula.api as smf
 
     import depdata
+    from depdata.checks import inputs
 
+    for name in dir(depdata):
+        if name.startswith("load_"):  # public tables: a worker draws its own hidden sample
+            inputs.build({"data": name.removeprefix("load_")})
     depdata.simulate_visits(0).pivot_table("sbp_mmhg", "id", "visit")
     data = depdata.simulate_clinics(0).head(200)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
@@ -91,7 +98,7 @@ def _warm_up() -> None:
         smf.mixedlm("sbp ~ smoker", data, groups="clinic_id").fit(method=["bfgs", "powell"])
         smf.gee("referred ~ age", "clinic_id", data, family=binomial).fit().conf_int()
         depdata.robust(smf.glm("referred ~ age", data, family=binomial).fit(), "clinic_id")
-    for name in ["analyse", "glmm", "icc", "load_clinics", "odds_ratios", "satterthwaite"]:
+    for name in ["analyse", "glmm", "icc", "odds_ratios", "satterthwaite"]:
         getattr(depdata, name)
 
 
