@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from depdata.checks.keys import Answer, Key
-from depdata.checks.observing import MAX_DEPTH, NOT_FINITE, TOO_MANY
+from depdata.checks.observing import MAX_DEPTH, NOT_FINITE, OTHER, TOO_MANY
 
 FULL_PRECISION = 6  # decimals, past which rounding makes no difference
 
@@ -16,6 +16,7 @@ class ShapeError(Exception):
 
 
 def read(value: Any, like: Answer) -> Answer:
+    """An observed value in the same form as `like`. Raises `ShapeError` if it has another."""
     if value is None:
         raise ShapeError(
             "Your function returns nothing (None). It needs a `return` line, since printing a "
@@ -97,7 +98,12 @@ def _number(value: Any, what: str) -> float:
         )
     if isinstance(value, list | dict) or value == TOO_MANY:
         raise ShapeError(f"{what} should be one number, not several. Pick out the one you need.")
-    raise ShapeError(f"{what} should be a number, not text, a model or another kind of object.")
+    if value == OTHER:
+        raise ShapeError(
+            f"{what} should be a number, not a model, a method or another kind of object. Pick "
+            "the number out of it, and check that each method has its round brackets."
+        )
+    raise ShapeError(f"{what} should be a number, not text, True or False.")
 
 
 def _named_numbers(value: Any, parts: list[str]) -> dict[str, float]:

@@ -11,6 +11,11 @@ from depdata.checks.observing import MAX_TEXT, NOT_A_FUNCTION, ErrorCause
 
 LIBRARY_ERRORS = {"PatsyError", "FormulaicError", "MissingDataError", "LinAlgError"}
 
+_NOT_IN_FORMULA = r"^PatsyError.*is not defined|There is no column called"
+_NOT_IN_TABLE = r"'DataFrame(GroupBy)?' object has no attribute|Columns? not found"
+# Errors after which it helps to see the columns of the task's data.
+ABSENT_COLUMN = rf"{_NOT_IN_FORMULA}|{_NOT_IN_TABLE}|^KeyError: '"
+
 # Patterns for "ErrorName: message". The first that matches gives the hint.
 HINTS = {
     rf"^{NOT_A_FUNCTION}:": (
@@ -26,7 +31,8 @@ HINTS = {
         "values, leave out those rows and keep every other. If you recoded a column or took its "
         "log, check every new value."
     ),
-    r"^PatsyError.*is not defined|There is no column called": (
+    _NOT_IN_TABLE: "Your function asks a table for a column or method that it lacks.",
+    _NOT_IN_FORMULA: (
         "The formula names a column or function that is not there. Check spelling and capitals. "
         "A column of your own has to be made inside the function."
     ),
@@ -82,7 +88,12 @@ HINTS = {
         "One step gave nothing (None), and a later step used it. A pandas method with "
         "`inplace=True` returns nothing, and so does a function with no `return`."
     ),
-    r"'(function|method)' object": "A method needs round brackets after its name to make it run.",
+    r"'(function|method)' object|(operand|not supported between|, not ).*'(function|method)'": (
+        "A function or method is used as if it were its result. It needs round brackets after "
+        "its name to make it run."
+    ),
+    r"exceptions must derive from": "`raise` is for errors. Give your result with `return`.",
+    r"^RecursionError": "Your function calls itself, or a function that calls it, without end.",
     r"object is not callable|_LocationIndexer": (
         "Round brackets follow something that is not a function. A stored result needs none, "
         "picking from a table needs square ones, and multiplying needs a `*`."
@@ -106,8 +117,9 @@ HINTS = {
         "result from the function's arguments."
     ),
     r"^NameError": (
-        "Your function uses a name that is not defined. Check its spelling, that it matches the "
-        "`def` line, and that the notebook still runs from the top in a fresh kernel."
+        "Your function uses a name that is not defined. Check its spelling and capitals against "
+        "the `def` line. A column's name or a dict's key needs quotation marks. If the name comes "
+        "from another cell, that cell has to be in the notebook, and to have run."
     ),
 }
 BY_CAUSE = {

@@ -24,7 +24,7 @@ class _RunCell:
     id: str | None
     run_at: float
     gone_at: float | None = None  # when it was seen to be deleted, or run with other text
-    has_syntax_error: bool = False  # and so none of it ran
+    syntax_error: str = ""  # Python's message. None of such a cell ran
 
 
 class KernelHistory:
@@ -55,7 +55,7 @@ class KernelHistory:
 
     def dependencies(self, name: str) -> dict[str, Statement]:
         """The statement that last gave a value to `name`, and so on for each name that it uses."""
-        ran = (each for c in self._cells if not c.has_syntax_error for each in split(c.source))
+        ran = (each for c in self._cells if not c.syntax_error for each in split(c.source))
         latest = {name: each for each in ran for name in each.binds}
         found, waiting = {}, [name]
         while waiting:
@@ -64,13 +64,14 @@ class KernelHistory:
                 waiting += sorted(latest[name].reads)
         return found
 
-    def is_replaced_by_syntax_error(self, name: str) -> bool:
-        """Whether the kernel holds an older function because the new text could not be run."""
+    def syntax_error(self, name: str) -> str:
+        """Python's message, if the latest text of this function could not be run."""
         cells = [cell for cell in self._cells if name in functions(cell.source)]
-        if not cells or not cells[-1].has_syntax_error:
-            return False
+        if not cells or not cells[-1].syntax_error:
+            return ""
         older = self.dependencies(name).get(name)
-        return older is None or older.form is Form.BLANK or self.is_gone(older)
+        is_replaced = older is None or older.form is Form.BLANK or self.is_gone(older)
+        return cells[-1].syntax_error if is_replaced else ""
 
     def is_gone(self, statement: Statement) -> bool:
         """Whether a statement that was run has since been deleted or changed."""
@@ -105,7 +106,8 @@ class KernelHistory:
                 yield file.stat().st_mtime, json.loads(file.read_bytes())
 
     def _note_result(self, result: Any) -> None:
-        self._cells[-1].has_syntax_error = bool(result and result.error_before_exec)
+        if result and (error := result.error_before_exec):
+            self._cells[-1].syntax_error = getattr(error, "msg", None) or repr(error)
 
     def _note(self, source: str) -> None:
         about = getattr(self._shell, "parent_header", {}).get("metadata") or {}

@@ -25,6 +25,18 @@ SYNTAX_ERROR = (
     "The cell with this function has a syntax error, so none of it ran. Python's message is under "
     "that cell. Correct the line, and run the cell again."
 )
+CURLY_QUOTES = (
+    "Python needs straight quotation marks. If your keyboard curls them, as an iPhone's does, "
+    "switch off Smart Punctuation in its settings."
+)
+NOT_RUN = (
+    "Run the cell that defines `{}`, then this one. Each cell has to run again after a restart, "
+    "and the function must keep its name."
+)
+BLANK = (
+    "Your function still reaches the line `raise NotImplementedError()`. Put your code in place "
+    "of that line, run that cell, then this one."
+)
 SLOW = (
     "This function is slow, and marking usually stops one after 20 seconds. Do only the task in it."
 )
@@ -42,7 +54,7 @@ class SelfCheck:
         self._history = KernelHistory.of(namespace)
         self._seconds: dict[str, float] = {}
 
-    def __call__(self, name: str) -> None:
+    def __call__(self, name: str = "") -> None:
         """Say whether one answer is right and, if it is not, why."""
         if name not in self._tasks:
             _say(f"Give the name of a task in quotation marks: {', '.join(self._tasks)}.")
@@ -91,6 +103,8 @@ class SelfCheck:
             print(f"{count} pass: {earned:g} of {total:g} points.")
         else:
             print(f"{count} run and have the right form. Only marking will say which are right.")
+        if any(name not in self._namespace for name in self._tasks):
+            print("Some answer cells have not run. Run all cells to have them counted.")
         if len(right) < len(verdicts):
             print("The self-check under each task says what is left to do.")
         print("Hand in this notebook (the .ipynb file), saved, and nothing else.")
@@ -103,11 +117,14 @@ class SelfCheck:
     def _check(self, name: str) -> tuple[Verdict, list[str]]:
         """The verdict that the grader would give, as far as can be told here, and its details."""
         task, function = self._tasks[name], self._namespace.get(name)
-        if self._history.is_replaced_by_syntax_error(name):
-            return Verdict(Outcome.ERROR, SYNTAX_ERROR), []
+        if error := self._history.syntax_error(name):
+            details = [CURLY_QUOTES] if re.search("[‘’“”]", error) else []
+            return Verdict(Outcome.ERROR, SYNTAX_ERROR), details
         began = time.process_time()
         verdict, details = task.check(function)
         self._seconds[name] = time.process_time() - began
+        if verdict.kind is Outcome.UNANSWERED:
+            return Verdict(verdict.kind, NOT_RUN.format(name) if function is None else BLANK), []
         if not verdict.passed:
             return verdict, details
         if refused := refusal(self._history, name, function):

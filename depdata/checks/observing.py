@@ -102,6 +102,8 @@ def _describe(error: BaseException) -> dict[str, Any]:
     import pandas as pd
 
     _, *frames = traceback.walk_tb(error.__traceback__)  # ours comes first
+    # Python 3.12 looks for a likelier name in each earlier exception too, and fails on patsy's.
+    error.__cause__ = error.__context__ = None
     text = "".join(traceback.format_exception_only(error)).partition(": ")[2]
     seen = {"error": type(error).__name__, "message": text.strip()[:MAX_TEXT], "line": ""}
     if not frames and isinstance(error, TypeError):

@@ -1,13 +1,15 @@
 """A task's public keys, as packed in a notebook's setup cell, and checking an answer by them."""
 
+import re
 import textwrap
 from dataclasses import dataclass
 from typing import Any
 
+from depdata.checks import hints, inputs
 from depdata.checks.answers import read
 from depdata.checks.judging import ROUNDED_TOO_FAR, Outcome, Verdict, agree, is_rounded, judge
 from depdata.checks.keys import Key, unpack
-from depdata.checks.observing import observe
+from depdata.checks.observing import OTHER, observe
 
 IGNORES_ARGUMENTS = (
     "Your function gives the same result whatever it is given. The result has to come from its "
@@ -39,7 +41,7 @@ class PublicTask:
         practice = observe_cases(function, self.practice)
         verdict = judge(self.practice, practice)
         if verdict.kind is Outcome.ERROR:
-            return verdict, _error_details(practice)
+            return verdict, self._error_details(practice)
         if not self.parameters or verdict.kind is Outcome.UNANSWERED:
             return verdict, []
         [example] = observe_cases(function, self.example)
@@ -49,12 +51,16 @@ class PublicTask:
             verdict = Verdict(Outcome.MISTAKE, IGNORES_ARGUMENTS)
         elif verdict.kind is Outcome.WRONG and on_example.passed:
             verdict = Verdict(Outcome.MISTAKE, ONLY_THE_EXAMPLE)
-        elif not verdict.passed and self._are_both_rounded(practice, example):
+        elif verdict.kind in (Outcome.WRONG, Outcome.MISTAKE) and self._are_both_rounded(
+            practice, example
+        ):
             verdict = Verdict(Outcome.MISTAKE, ROUNDED_TOO_FAR)
         elif verdict.passed:  # a wrong method can hit the practice result by chance
             verdict = on_example
         if "value" not in example:
-            return verdict, _error_details([example])
+            return verdict, self._error_details([example])
+        if example["value"] in (None, OTHER):
+            return verdict, []
         line = self._gives(example["value"], on_example)
         if verdict.kind is Outcome.WRONG:
             line += f" It should give {_show(self.example.expected[0][0])}."
@@ -83,7 +89,7 @@ class PublicTask:
         seen = observe_cases(function, self.example)
         verdict = judge(self.example, seen)
         if verdict.kind is Outcome.ERROR:
-            return verdict, _error_details(seen)
+            return verdict, self._error_details(seen)
         if verdict.kind is Outcome.UNANSWERED:
             return verdict, []
         details = [self._gives(seen[0]["value"], verdict)]
@@ -91,10 +97,30 @@ class PublicTask:
             details.append(SAME_FOR_OTHER_INPUTS)
         return verdict if verdict.kind is Outcome.SHAPE else Verdict(Outcome.RIGHT, ""), details
 
+    def _error_details(self, observations: list[dict[str, Any]]) -> list[str]:
+        seen = next((seen for seen in observations if "error" in seen), {})
+        details = []
+        if seen.get("message"):
+            details.append(f"Python says: {seen['error']}: {seen['message'].splitlines()[0]}")
+        if seen.get("line"):
+            details.append(f"In your line: {seen['line']}")
+        if seen.get("labels"):
+            details.append(seen["labels"])
+        elif details and re.search(hints.ABSENT_COLUMN, f"{seen['error']}: {seen['message']}"):
+            details += [
+                f"The columns of `{parameter}` are: {', '.join(inputs.build(argument))}."
+                for parameter, argument in self._example_arguments()
+                if isinstance(argument, dict)
+            ]
+        return details
+
+    def _example_arguments(self) -> list[tuple[str, Any]]:
+        return list(zip(self.parameters, self.example.arguments[0], strict=True))
+
     def _gives(self, value: Any, verdict: Verdict) -> str:
         shown = [
             parameter if isinstance(argument, dict) else str(argument)
-            for parameter, argument in zip(self.parameters, self.example.arguments[0], strict=True)
+            for parameter, argument in self._example_arguments()
         ]
         if verdict.kind is not Outcome.SHAPE:
             value = read(value, self.example.expected[0][0])
@@ -120,18 +146,6 @@ def public_tasks(packed: str) -> dict[str, PublicTask]:
 
 def observe_cases(function: Any, key: Key) -> list[dict[str, Any]]:
     return [observe(function, case) for case in key.arguments]
-
-
-def _error_details(observations: list[dict[str, Any]]) -> list[str]:
-    seen = next((seen for seen in observations if "error" in seen), {})
-    details = []
-    if seen.get("message"):
-        details.append(f"Python says: {seen['error']}: {seen['message'].splitlines()[0]}")
-    if seen.get("line"):
-        details.append(f"In your line: {seen['line']}")
-    if seen.get("labels"):
-        details.append(seen["labels"])
-    return details
 
 
 def _show(value: Any) -> str:

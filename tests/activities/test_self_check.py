@@ -1,6 +1,9 @@
+import re
+
 import nbformat
 import pytest
 
+from depdata.checks.practice import public_tasks
 from depdata.paths import ACTIVITIES
 
 
@@ -39,6 +42,15 @@ def check_size(run, body):
         ("return len(data)", "gives 966. It should give 32.2."),
         ("return len(data) / data.clinic_id.nunique() + (len(data) == 966)", "should give 32.2"),
         ("return data['size']", "Python says: KeyError: 'size'"),
+        ("return len(data) / data.clinic_id.nunique", "needs round brackets"),
+        ("return data.groupby('clinic_id').size().mean", "has its round brackets"),
+        ("return data[clinic_id].nunique()", "needs quotation marks"),
+        ("raise len(data) / 30", "Give your result with `return`"),
+        ("return mean_cluster_size(data)", "calls itself"),
+        ("raise NotImplementedError(); return 1", "still reaches the line"),
+        ("return smf.ols('SBP ~ 1', data)", "The columns of `clinics` are: clinic_id, age,"),
+        ("return smf.mixedlm('sbp ~ 1', data, groups='clinic')", "columns of `clinics` are"),
+        ("return data.clinic.nunique()", "columns of `clinics` are"),
         ("print(32.2)", "printing a result does not return it"),
     ],
 )
@@ -65,7 +77,7 @@ def test_a_wrong_name_for_an_argument_is_not_taken_for_an_option(run):
     said = run(
         "def design_effect(icc, size): return 1 + (m - 1) * icc\nself_check('design_effect')"
     )
-    assert "name 'm' is not defined" in said and "quotation" not in said
+    assert "name 'm' is not defined" in said and "option's letter" not in said
 
 
 @pytest.mark.parametrize(
@@ -101,6 +113,21 @@ def test_a_later_cell_is_not_disturbed_by_a_function_that_prints_and_changes_its
     run("def mean_cluster_size(data): print('noise'); return data.pop('age').size / 30")
     shown = run("print(self_check.result('mean_cluster_size', clinics), 'age' in clinics)")
     assert shown == "32.2 True"
+
+
+def test_after_a_restart_the_learner_is_told_to_run_the_answers_again(run):
+    assert "Run the cell that defines `sbp_icc`" in run("self_check('sbp_icc')")
+    assert "Some answer cells have not run" in run("self_check.summary()")
+
+
+@pytest.mark.parametrize("path", sorted(ACTIVITIES.glob("*.ipynb")), ids=lambda path: path.stem)
+def test_a_result_of_any_form_gets_a_verdict_in_every_task(path):
+    setup = next(cell.source for cell in nbformat.read(path, 4).cells if cell.id == "setup")
+    results = [0.123, None, "Z", [], (0.1, 0.2), ["a", "b", "c"], {"se": 0.1}, {1.5}, len, True]
+    for name, task in public_tasks(re.search(r'globals\(\), "(.*)"', setup)[1]).items():
+        for result in results:
+            verdict, _ = task.check(lambda *_, result=result: result)
+            assert verdict.message and not verdict.passed, (name, result)
 
 
 def test_an_unknown_task_is_named_calmly(run):

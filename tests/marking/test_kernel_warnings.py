@@ -88,6 +88,8 @@ def test_a_syntax_error_is_not_judged_by_the_function_that_it_replaced(summary, 
     kernel.run(f"{DEFF.format('')}\nprint(", "deff")
     assert "0 of 6 tasks pass" in summary()
     assert "has a syntax error" in kernel.run("self_check('design_effect')")
+    kernel.run(DEFF.format("“icc”"), "deff")
+    assert "straight quotation marks" in kernel.run("self_check('design_effect')")
     kernel.run(DEFF.format(""), "deff")
     assert "1 of 6 tasks pass" in summary()
 
