@@ -15,8 +15,7 @@ from autograder.course.store import Store
 from autograder.errors import CourseError
 from autograder.grading.hand_marks import MarkSheet, save_mark_sheets
 from autograder.intake import attempt_history
-from autograder.intake.cells import cells_of
-from autograder.intake.reading import add_copy
+from autograder.intake.cells import add_copy, cells_of
 from autograder.intake.records import Attempt, Completeness, Intake, Problem
 from autograder.platforms import identify
 
@@ -117,7 +116,7 @@ def _attempt(intake: Intake, path: Path, student: dict[str, Any]) -> Attempt:
         source=hand_in.get("source", ""),
         prefix=prefix,
         time=time,
-        upload=None if time else canvas.order if canvas else receipt["order"],
+        upload=None if time else canvas.file_id if canvas else receipt["order"],
         late=bool(canvas and canvas.late),
         completeness=hand_in.get("standing", Completeness.WORK),
         replaced=tuple(hand_in["versions"][:-1]) if hand_in else (attempt_history.UNKNOWN,),

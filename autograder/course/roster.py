@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from autograder.course.names import run_together, spellings
 from autograder.course.settings import StudentSettings
 from autograder.errors import CourseError
 
@@ -15,6 +15,8 @@ SAFE_ID = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|\Z))\w[\w.@-]{0,63}(?
 
 @dataclass(frozen=True)
 class Student:
+    """Someone, or some team, as one platform or one folder names them."""
+
     id: str
     name: str
     platform: str = ""  # Empty for a student who came as a plain folder.
@@ -25,6 +27,12 @@ class Student:
     email: str = ""
     person: str = ""  # Shared by the ids that Moodle gives one person. Otherwise the id.
     aliases: tuple["Student", ...] = ()  # Folders and ids that were merged into this student.
+    is_guessed: bool = False  # It is a folder that was merged because its name fits, unasked.
+
+    @property
+    def label(self) -> str:
+        """The name with the id, or the id alone if it begins with the name, as Canvas's do."""
+        return self.id if self.id.startswith(self.name) else f"{self.name} ({self.id})"
 
 
 class Register:
@@ -36,9 +44,11 @@ class Register:
         self._taken = {id.casefold() for id in self.students}  # macOS and Windows ignore case.
 
     def knows(self, folder: str) -> bool:
+        """Whether a folder of this name is already a student's."""
         return folder in self.students or _identity("", folder, "") in self._ids
 
     def enrol(self, name: str, platform: str, key: str, number: str = "") -> Student:
+        """The student with this key on this platform, who is added if they are new."""
         identity = _identity(platform, key, name)
         id = self._ids.get(identity)
         if id is None and not platform and key in self.students:
@@ -85,10 +95,8 @@ class Roster:
         for student in self.students.values():
             self._people[student.person].append(student.id)
             key = "" if student.platform == "Moodle" else student.key
-            for text in filter(
-                None, [student.id, student.name, key, student.number, student.email]
-            ):
-                self._named["".join(_words(text))].add(student.person)
+            for text in student.id, student.name, key, student.number, student.email:
+                self._named[run_together(text)].add(student.person)
 
         self.unknown_names: list[str] = []  # Names in the settings that are nobody's.
         self.doubts: dict[str, list[str]] = {}  # Folders that could be any of several students'.
@@ -111,7 +119,7 @@ class Roster:
         return self.id_for(person, [activity])
 
     def person(self, person: str) -> str | None:
-        """Follows merges to their end."""
+        """The person into whom this one was merged, or else themselves. None if removed."""
         seen = set()
         while person not in self._removed and self._same_as.get(person, person) != person:
             if person in seen:
@@ -128,6 +136,7 @@ class Roster:
         ]
 
     def remove(self, people: Iterable[str]) -> None:
+        """Leave these people out of the class."""
         self._removed.update(people)
 
     def members(self) -> dict[str, Student]:
@@ -142,13 +151,12 @@ class Roster:
         }
 
     def settings_of(self, student: Student) -> list[StudentSettings]:
+        """What settings.toml says under any of the student's names."""
         return self._settings.get(student.person, [])
 
     def _called(self, text: str) -> list[str]:
         """Platforms differ on which name comes first, and on whether a space follows it."""
-        words = _words(text)
-        spellings = {"".join(words[n:] + words[:n]) for n in range(len(words))}
-        return sorted({person for each in spellings for person in self._named.get(each, ())})
+        return sorted({person for each in spellings(text) for person in self._named.get(each, ())})
 
     def _join_moodle_ids(self) -> None:
         """Ids with one name are one person, unless two of them handed in the same activity."""
@@ -169,6 +177,7 @@ class Roster:
             found = [other for other in self._called(self.students[id].key) if other not in folders]
             if len(found) == 1:
                 self._same_as[id] = found[0]
+                self.students[id] = replace(self.students[id], is_guessed=True)
             elif found:
                 self.doubts[id] = found
 
@@ -183,6 +192,7 @@ class Roster:
                 self._removed.add(person)
             if entry.same_as:
                 self._same_as[person] = self._one(entry.same_as) or person
+                self.students[person] = replace(self.students[person], is_guessed=False)
                 self.doubts.pop(person, None)
         for person, entry in chosen:
             if merged := self.person(person):
@@ -195,9 +205,3 @@ class Roster:
                 f'In settings.toml, "{text}" could be {" or ".join(found)}. Give one of these ids.'
             )
         return found[0] if found else None
-
-
-def _words(text: str) -> list[str]:
-    """Without the case, accents and punctuation that file names lose."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.course.files import digest
+from autograder.course.names import plain_id
 from autograder.errors import CourseError
 from autograder.outputs.saving import csv_bytes, inert, save_output
 from autograder.platforms import base, read_grade_file
@@ -41,10 +42,10 @@ def read_seats(path: Path, id_column: str | None, papers: list[str]) -> list[Sea
         # Moodle numbers its participants anew for each assignment.
         key = "" if file.platform.name == "Moodle" else person.key
         id, *logins = filter(None, [key, *person.logins, person.name])
-        if base.plain_id(id) in seats:
+        if plain_id(id) in seats:
             raise CourseError(f"Line {person.line} of {path.name} repeats the student {id}.")
         logins = [login for login in logins if login != person.name]
-        seats[base.plain_id(id)] = Seat(id, person.name, logins, known.get(asked.casefold(), ""))
+        seats[plain_id(id)] = Seat(id, person.name, logins, known.get(asked.casefold(), ""))
     if not seats:
         raise CourseError(f"{path.name} lists no students.")
     return list(seats.values())
@@ -54,10 +55,10 @@ def assign(term: Term, exam: str, listed: list[Seat]) -> Path:
     """Share the papers evenly among new students. The others keep theirs, unless the list says."""
     record = term.store.get("exam", exam)
     papers, secret = record["versions"], term.course.secret.read_text()
-    seats = {base.plain_id(row[0]): Seat(*row) for row in record.get("seats", [])}
+    seats = {plain_id(row[0]): Seat(*row) for row in record.get("seats", [])}
     for seat in listed:
-        before = seats.get(base.plain_id(seat.id), seat)
-        seats[base.plain_id(seat.id)] = before._replace(paper=seat.paper or before.paper)
+        before = seats.get(plain_id(seat.id), seat)
+        seats[plain_id(seat.id)] = before._replace(paper=seat.paper or before.paper)
     sitting = Counter(seat.paper for seat in seats.values())
     for id in sorted(seats, key=lambda id: digest(secret, exam, id)):
         if seats[id].paper not in papers:
@@ -65,16 +66,7 @@ def assign(term: Term, exam: str, listed: list[Seat]) -> Path:
             seats[id] = seats[id]._replace(paper=paper)
             sitting[paper] += 1
 
-    namesakes = Counter(base.plain_name(seat.name) for seat in seats.values())
-    assigned = {
-        text: seat.paper for id, seat in seats.items() for text in (id, seat.id, *seat.logins)
-    }
-    assigned |= {
-        seat.name: seat.paper
-        for seat in seats.values()
-        if seat.name and namesakes[base.plain_name(seat.name)] == 1
-    }
-    term.store.put("exam", exam, record | {"seats": list(seats.values()), "assigned": assigned})
+    term.store.put("exam", exam, record | {"seats": list(seats.values())})
     rows = [[inert(seat.id), inert(seat.name), seat.paper] for seat in seats.values()]
     table = "\ufeff".encode() + csv_bytes([["id", "name", "paper"], *rows])  # for Excel's sake
     return save_output(term.course.exams / exam / "who_sits_which.csv", table)

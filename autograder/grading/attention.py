@@ -5,6 +5,7 @@ No row is stored. Each follows from the record as it stands, so it goes once its
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 from autograder.course.roster import Student
 from autograder.grading.lateness import Deadlines
 from autograder.grading.record import Record
-from autograder.grading.results import Attention, Cause, Result, Status, to_settle
+from autograder.grading.results import Activity, Attention, Cause, Result, Status
 from autograder.intake.attempt_history import History, Objection
 from autograder.intake.records import Attempt, Completeness, Problem
 
@@ -33,7 +34,7 @@ def open_problems(record: Record) -> dict[str | None, list[Problem]]:
         is_settled = (
             (problem.student and not owner)
             or problem.file_digest in files
-            or _problem_code(problem) in record.settings.checked
+            or problem.code in record.settings.checked
             or any(
                 attempt.number > problem.after
                 and attempt.activity in (problem.activities or [attempt.activity])
@@ -45,21 +46,15 @@ def open_problems(record: Record) -> dict[str | None, list[Problem]]:
     return found
 
 
-def _problem_code(problem: Problem) -> str:
-    what = f"{problem.file}: {problem.cause}"
-    return Attention(Cause.UNREADABLE, None, None, what, "", about=problem.file_digest).code
-
-
 def problem_row(record: Record, problem: Problem, activity: str | None, pending: bool) -> Attention:
+    """The row for a file that could not be used."""
     owner = record.roster.owner(problem.student, activity) if problem.student else None
-    remedy = (
-        f"Put a readable copy in late/{owner.id if owner else 'STUDENT_ID'}/, and grade the folder "
-        f'late. If none will come, add "{_problem_code(problem)}" to `checked` in settings.toml.'
-    )
     what, id = f"{problem.file}: {problem.cause}", owner.id if owner else None
-    return Attention(
-        Cause.UNREADABLE, id, activity, what, remedy, None, pending, problem.file_digest
+    remedy = (
+        f"Put a readable copy in late/{id or 'STUDENT_ID'}/, and grade the folder late. "
+        f'If none will come, add "{problem.code}" to `checked` in settings.toml.'
     )
+    return Attention(Cause.UNREADABLE, id, activity, what, remedy, None, pending, problem.code)
 
 
 def notes(result: Result, history: History | None, problems: list[Problem]) -> Iterator[str]:
@@ -78,8 +73,9 @@ def notes(result: Result, history: History | None, problems: list[Problem]) -> I
         yield f"{problem.file} could not be used. {problem.cause}"
     if counted.is_mended:
         yield "The instructor mended the notebook before it was graded."
-    if counted.student != result.student.id:
-        yield f"It was handed in under the name {counted.student}."
+    for alias in result.student.aliases:
+        if alias.id == counted.student:
+            yield f"It was handed in under the name {alias.name}."
     if late:
         when = "The platform marks it as late"
         if late.seconds and result.handed_in and late.due:
@@ -94,68 +90,89 @@ def _attempt(attempt: Attempt) -> str:
 
 
 def result_rows(
-    record: Record, deadlines: Deadlines, result: Result, problems: list[Problem]
+    record: Record, result: Result, activity: Activity, problems: list[Problem]
 ) -> Iterator[Attention]:
-    student, activity = result.student, result.activity
-    history = record.histories.get((student.id, activity))
-    row = partial(Attention, student=student.id, activity=activity)
-    if history is None:
+    """The rows on whether this result's work is graded, whose it is, and which file counted."""
+    student, name = result.student, activity.name
+    row = partial(Attention, student=student.id, activity=name)
+    if (history := record.histories.get((student.id, name))) is None:
         what = "The gradebook has marks for it, but there is no notebook to check them against."
-        remedy = f"Put the notebook in submitted/{student.id}/{activity}/, and grade again."
+        remedy = f"Put the notebook in submitted/{student.id}/{name}/, and grade again."
         yield row(Cause.OUT_OF_DATE, what=what, remedy=remedy, pending=True)
         return
+    counted = history.counted
     if result.marking is None:
         what = "The work is new, or it or its tasks have changed since it was graded."
-        yield row(
-            Cause.OUT_OF_DATE, what=what, remedy="Run `autograder grade COURSE`.", pending=True
-        )
+        remedy = "Run `autograder grade COURSE`."
+        yield row(Cause.OUT_OF_DATE, what=what, remedy=remedy, pending=True)
     for id, people in record.roster.doubts.items():
-        if (id, activity) in record.histories and student.person in (id, *people):
+        if (id, name) in record.histories and student.person in (id, *people):
             folder = record.roster.students[id].key
             what = f"The folder {folder} could be the work of {' or '.join(people)}."
-            remedy = f"To say whose it is, {to_settle(id, _same_as(people[0]))}"
+            remedy = f"To say whose it is, {to_merge(id, people[0])}"
             yield row(Cause.WHOSE, what=what, remedy=remedy, pending=True)
     for problem in problems:
-        found = problem_row(record, problem, activity, pending=False)
-        what = f"{found.what} {history.counted.file} was graded instead."
         # An untouched copy beside a file that cannot be read is no evidence of a zero.
-        pending = history.counted.completeness < Completeness.FRAGMENT
-        yield row(
-            Cause.UNREADABLE, what=what, remedy=found.remedy, pending=pending, about=found.about
-        )
+        found = problem_row(record, problem, name, counted.completeness < Completeness.FRAGMENT)
+        yield replace(found, what=f"{found.what} {counted.file} was graded instead.")
     if history.is_chosen:
         return
+    if counted.is_stray and not counted.time and (activity.is_set or history.others):
+        what = "It came in the download of another assignment, so it may be late."
+        remedy = _choose(student, history.others[-1]) if history.others else _give_time(result)
+        yield row(Cause.STRAY, what=what, remedy=remedy, about=counted.work)
     for other in history.others:
         why = history.objections.get(other.number)
-        if why in (Objection.LESSER, Objection.REPEATED) and other.number > history.counted.number:
+        if why in (Objection.LESSER, Objection.REPEATED) and other.number > counted.number:
             what = f"Attempt {_attempt(other)} came later, but {why}. So the work before it counts."
             yield row(Cause.IGNORED_ATTEMPT, what=what, remedy=_choose(student, other))
-    if result.late and (result.late.penalty or deadlines.has_rule and result.raw_points is None):
-        on_time = [a for a in history.others if not deadlines.lateness(student, a)]
-        if on_time := [a for a in on_time if a.completeness >= history.counted.completeness]:
-            earned = ""
-            if marking := record.marking(on_time[-1]):
-                earned = f", and its tests earned {sum(t.points or 0 for t in marking.tasks):g}"
-            cost = f"a penalty of {result.late.penalty:g}" if result.late.penalty else "its penalty"
-            what = f"The late attempt {_attempt(history.counted)} counts, with {cost}. "
-            what += f"Attempt {_attempt(on_time[-1])} was on time{earned}."
-            yield row(Cause.LATE, what=what, remedy=_choose(student, on_time[-1]))
+
+
+def on_time_rows(record: Record, deadlines: Deadlines, result: Result) -> Iterator[Attention]:
+    """The row for late work that has replaced work which was on time, and may be penalised."""
+    student, late, counted = result.student, result.late, result.attempt
+    if not (late and counted) or record.histories[student.id, result.activity].is_chosen:
+        return
+    on_time = [
+        other
+        for other in result.other_attempts
+        if other.completeness >= counted.completeness and not deadlines.lateness(student, other)
+    ]
+    if on_time and (late.penalty or deadlines.has_rule and result.raw_points is None):
+        earned = ""
+        if marking := record.marking(on_time[-1]):
+            earned = f", and its tests earned {sum(t.points or 0 for t in marking.tasks):g}"
+        cost = f"a penalty of {late.penalty:g}" if late.penalty else "its penalty"
+        what = f"The late attempt {_attempt(counted)} counts, with {cost}. "
+        what += f"Attempt {_attempt(on_time[-1])} was on time{earned}."
+        remedy = _choose(student, on_time[-1])
+        yield Attention(Cause.LATE, student.id, result.activity, what, remedy)
+
+
+def untimed_row(result: Result) -> Attention:
+    """The row for work whose penalty cannot be worked out."""
+    what = "The platform marks it as late but gives no time, and your penalty is by the day."
+    student, remedy = result.student.id, _give_time(result)
+    return Attention(Cause.LATE, student, result.activity, what, remedy, pending=True)
+
+
+def to_merge(student: str, other: str) -> str:
+    """How to make one student's work another's, as the end of a sentence."""
+    return _to_settle(student, f'same_as = "{other}"')
 
 
 def _choose(student: Student, attempt: Attempt) -> str:
     line = f'attempt = {{ "{attempt.activity}" = {attempt.number} }}'
-    return f"To count attempt {attempt.number}, {to_settle(student.id, line)}"
+    return f"To count attempt {attempt.number}, {_to_settle(student.id, line)}"
 
 
-def _same_as(id: str) -> str:
-    return f'same_as = "{id}"'
+def _give_time(result: Result) -> str:
+    line = f'handed_in = {{ "{result.activity}" = "YYYY-MM-DD HH:MM" }}'
+    return f"To give the time, {_to_settle(result.student.id, line)}"
 
 
-def untimed_row(student: Student, attempt: Attempt) -> Attention:
-    what = "The platform marks it as late but gives no time, and your penalty is by the day."
-    line = f'handed_in = {{ "{attempt.activity}" = "YYYY-MM-DD HH:MM" }}'
-    remedy = f"To give the time, {to_settle(student.id, line)}"
-    return Attention(Cause.LATE, student.id, attempt.activity, what, remedy, pending=True)
+def _to_settle(student: str, line: str) -> str:
+    return f'put `{line}` under `[students."{student}"]` in settings.toml.'
 
 
 def paper_rows(result: Result, sat: list[Result], assigned: str | None) -> Iterator[Attention]:
@@ -163,16 +180,15 @@ def paper_rows(result: Result, sat: list[Result], assigned: str | None) -> Itera
     row = partial(Attention, Cause.WRONG_PAPER, result.student.id, result.activity)
     if len(sat) > 1:
         what = f"More than one version was handed in: {', '.join(each.activity for each in sat)}."
-        line = f'excused = ["{result.activity}"]'
-        yield row(
-            what, f"To leave this one out, {to_settle(result.student.id, line)}", pending=True
-        )
+        how = _to_settle(result.student.id, f'excused = ["{result.activity}"]')
+        yield row(what, f"To leave this one out, {how}", pending=True)
     elif assigned and assigned != result.activity:
         what = f"The student was assigned {assigned}, and handed in {result.activity}."
         yield row(what, "The version that was handed in is marked. Ask the student why.")
 
 
 def absent_row(exam: str, names: list[str]) -> Attention:
+    """The row for those on an exam's class list of whom the course knows nothing."""
     what = f"On the class list of {exam}, but nothing has come from: {_first_few(names)}."
     remedy = "Ask for their work. If it came under another name, give that name a `same_as`."
     return Attention(Cause.ABSENT, None, None, what, remedy)
@@ -190,11 +206,10 @@ def class_rows(
     results: list[Result],
 ) -> Iterator[Attention]:
     """The rows that belong to no one result."""
-    told = [row for each in results for row in each.attention if row.cause == Cause.UNREADABLE]
-    remedies = {row.remedy for row in told}
+    told = {(row.student, row.about) for each in results for row in each.attention}
     for problem in (problem for some in problems.values() for problem in some):
         row = problem_row(record, problem, problem.activity, pending=False)
-        if row.remedy not in remedies:
+        if (row.student, row.about) not in told:
             yield row
     for name in record.roster.unknown_names:
         what = f'settings.toml names "{name}", but no student has that id or name.'
@@ -207,7 +222,7 @@ def class_rows(
         if each.attempt and not each.attempt.time and each.status != Status.EXCUSED:
             is_known = deadlines.has_own_rule if each.attempt.late else each.attempt.upload
             if not (is_known or each.extension) and deadlines.due(each.activity):
-                untimed[each.activity].append(each.student.name)
+                untimed[each.activity].append(each.student.label)
     for activity, names in untimed.items():
         what = f"No hand-in time is known, so no penalty was taken, for {_first_few(names)}."
         remedy = (
@@ -234,7 +249,6 @@ def _unknown_folders(record: Record, results: list[Result]) -> Iterator[Attentio
         if students[id].name == students[id].key and not record.roster.settings_of(students[id]):
             near = get_close_matches(students[id].key.casefold(), known, n=1)
             what = f"The folder {students[id].key} matches no student in the platform's downloads."
-            line = _same_as(known[near[0]] if near else "STUDENT_ID")
-            yield Attention(
-                Cause.WHOSE, id, None, what, f"If it is one of them, {to_settle(id, line)}"
-            )
+            how = to_merge(id, known[near[0]] if near else "STUDENT_ID")
+            remedy = f"If it is one of them, {how} If not, export looks for it in the grade file."
+            yield Attention(Cause.WHOSE, id, None, what, remedy)

@@ -52,12 +52,12 @@ class Alike:
     def attention(self) -> Attention:
         """Its row in the report, under the first of the students. It holds no mark back."""
         first, *others = results = [result for result, _ in self.work]
-        names = ", ".join(_named(result) for result in others)
+        names = ", ".join(result.student.label for result in others)
         return Attention(
             Cause.ALIKE,
             first.student.id,
             first.activity,
-            what=f"{self.likeness} for {_named(first)} and {names}.",
+            what=f"{self.likeness} for {first.student.label} and {names}.",
             remedy="Compare them under Work that is alike. It may have an innocent cause.",
             about=" ".join(result.attempt.work for result in results if result.attempt),
         )
@@ -173,8 +173,3 @@ def _text(result: Result, likeness: Likeness) -> str:
 def _phrases_of_the_book() -> set[Phrase]:
     text = " ".join(page.read_text("utf-8") for page in (ROOT / "book").rglob("*.md"))
     return phrases_of(WORD.findall(re.sub(r"\{term\}", "", text).casefold()))
-
-
-def _named(result: Result) -> str:
-    name, id = result.student.name, result.student.id
-    return name if name == id else f"{name} ({id})"

@@ -1,18 +1,16 @@
 """A class's results as plain objects. The report, feedback and grade files show only these."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
 from autograder.course.files import digest
+from autograder.course.labels import short_name
 from autograder.course.roster import Student
 from autograder.grading.marks import Marking
 from autograder.intake.records import Attempt
-
-
-def to_settle(student: str, line: str) -> str:
-    """Where a line goes in settings.toml, as the end of a sentence."""
-    return f'put `{line}` under `[students."{student}"]` in settings.toml.'
 
 
 class Cause(StrEnum):
@@ -28,6 +26,7 @@ class Cause(StrEnum):
     UNREADABLE = "unreadable file"
     WHOSE = "whose work is it"
     LATE = "late"
+    STRAY = "in another assignment"
     STALE_COMMENT = "comment on earlier work"
     IGNORED_ATTEMPT = "attempt ignored"
     WRONG_PAPER = "another exam paper"
@@ -53,6 +52,8 @@ class Attention:
     @property
     def code(self) -> str:
         """Under `checked` in settings.toml, this clears a row that holds no mark back."""
+        if self.cause is Cause.UNREADABLE:
+            return self.about  # the file's own code, whichever results it bears on
         return digest(self.cause, self.student, self.activity, self.what, self.about)[:6]
 
 
@@ -82,6 +83,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Lateness:
+    """How late some work came, and what that costs."""
+
     due: datetime | None  # with any extension, on the same clock as `Result.handed_in`
     seconds: float | None  # None where the platform says "late" and gives no time
     penalty: float = 0  # the points taken off; 0 while the total is pending
@@ -116,6 +119,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Activity:
+    """One notebook that the course offers."""
+
     name: str
     title: str
     section: str | None  # of the book
@@ -123,6 +128,39 @@ class Activity:
     due: datetime | None
     is_set: bool  # if not, it lowers no total and nobody is missing from it
     exam: str | None = None  # the exam of which it is one version
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """What gets one mark in a gradebook: an activity, or an exam in all its versions."""
+
+    name: str
+    versions: tuple[Activity, ...]
+
+    @property
+    def title(self) -> str:
+        """A heading for its column, such as "Activity 5.1"."""
+        short = short_name(self.name)
+        return self.name if short == self.name else f"Activity {short}"
+
+    @property
+    def activities(self) -> set[str]:
+        return {version.name for version in self.versions}
+
+    @property
+    def out_of(self) -> float:
+        return max(version.out_of for version in self.versions)
+
+    @property
+    def is_set(self) -> bool:
+        return any(version.is_set for version in self.versions)
+
+    def counting(self, results: Iterable[Result]) -> list[Result]:
+        """Of one person's results, the one that stands. Two are a doubt, and none is no work."""
+        activities = self.activities
+        own = [result for result in results if result.activity in activities]
+        work = [result for result in own if result.status in (Status.MARKED, Status.PENDING)]
+        return work or [result for result in own if result.status is Status.EXCUSED][:1]
 
 
 @dataclass(frozen=True)
@@ -134,3 +172,11 @@ class ClassResults:
     # By student and activity. There is none where nothing was expected and nothing came.
     results: dict[tuple[str, str], Result]
     attention: list[Attention] = field(default_factory=list)  # every result's rows, and the rest
+
+    @property
+    def assessments(self) -> dict[str, Assessment]:
+        """By name, in order."""
+        versions = defaultdict(list)
+        for activity in self.activities.values():
+            versions[activity.exam or activity.name].append(activity)
+        return {name: Assessment(name, tuple(each)) for name, each in versions.items()}

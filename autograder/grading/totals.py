@@ -3,17 +3,27 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 
 from autograder.course.gradebook import Gradebook
+from autograder.course.names import plain_id, plain_name
 from autograder.course.roster import Student
 from autograder.grading import attention
 from autograder.grading.lateness import Deadlines
 from autograder.grading.record import Key, Record
-from autograder.grading.results import Activity, Attention, ClassResults, Part, Result, Status
+from autograder.grading.results import (
+    Activity,
+    Assessment,
+    Attention,
+    ClassResults,
+    Part,
+    Result,
+    Status,
+)
+from autograder.intake.attempt_history import History
 from autograder.intake.collecting import commonly_begun
 from autograder.intake.records import Completeness
 from autograder.platforms import PLATFORMS
-from autograder.platforms.base import plain_id
 
 Marked = Mapping[Key, tuple[list[Part], list[Attention]]]
 
@@ -27,7 +37,8 @@ class _Totals:
     def __init__(self, record: Record, book: Gradebook, marked: Marked) -> None:
         self.record, self.book, self.marked = record, book, marked
         self.students = record.roster.members()
-        self.absent = self._use_class_lists()
+        self.papers: dict[tuple[str | None, str], str] = {}  # by person and exam
+        self.absent = {exam: self._read_class_list(exam) for exam in record.exams}
         self.deadlines = Deadlines(record, book)
         self.problems = attention.open_problems(record)
         # An anonymous download gives new ids each time, so nobody is missing under one of those.
@@ -36,58 +47,52 @@ class _Totals:
             for s in self.students.values()
             if s.platform in ("", "Moodle") or PLATFORMS[s.platform].lasting(s.key)
         }
-        self.assigned = {
-            (record.roster.person(found[0]), name): version
-            for name, exam in record.exams.items()
-            for text, version in exam.get("assigned", {}).items()
-            if len(found := record.roster.find(text)) == 1
-        }
-        # A student does one activity of each item: an exam has several, anything else has one.
-        self.items: dict[str, list[str]] = defaultdict(list)
-        for name in record.about:
-            self.items[record.exam_of.get(name, name)].append(name)
         self.activities = dict(self._activities())
 
     def results(self) -> ClassResults:
-        done: dict[Key, list[Key]] = defaultdict(list)
+        whole = ClassResults(self.students, self.activities, {})
+        done: dict[Key, list[Key]] = defaultdict(list)  # by person and assessment
         for key in dict.fromkeys([*self.record.histories, *self._rows_with_no_work()]):
             done[self.students[key[0]].person, self.record.exam_of.get(key[1], key[1])].append(key)
         found: list[Result] = []
-        for person in dict.fromkeys(student.person for student in self.students.values()):
-            for item in self.items:
-                if keys := done.get((person, item)):
-                    found += self._handed_in(keys, self.assigned.get((person, item)))
-                else:
-                    found += self._not_handed_in(person, item)
+        people = dict.fromkeys(student.person for student in self.students.values())
+        for person, (name, assessment) in product(people, whole.assessments.items()):
+            paper = self.papers.get((person, name))
+            if keys := done.get((person, name)):
+                found += self._handed_in(keys, assessment, paper)
+            else:
+                found += self._not_handed_in(person, assessment, paper)
 
         checked = set(self.record.settings.checked)
         rows = [row for result in found for row in result.attention]
         rows += attention.class_rows(self.record, self.deadlines, self.problems, found)
-        sat = {item for _, item in done}
-        rows += [
-            attention.absent_row(exam, self.absent[exam]) for exam in self.absent if exam in sat
-        ]
-        rows = [row for row in rows if row.pending or row.code not in checked]
-        shown = set(rows)
-        results = {
-            (each.student.id, each.activity): replace(
-                each, attention=tuple(row for row in each.attention if row in shown)
-            )
-            for each in found
-        }
-        return ClassResults(self.students, self.activities, results, rows)
+        sat = {name for _, name in done}
+        rows += [attention.absent_row(e, who) for e, who in self.absent.items() if who and e in sat]
 
-    def _use_class_lists(self) -> dict[str, list[str]]:
-        """Name students' folders from the exams' lists, and return who else is on each list."""
-        roster, absent = self.record.roster, defaultdict(list)
-        numbers = {plain_id(s.key): s.id for s in roster.students.values() if not s.platform}
-        for exam, about in self.record.exams.items():
-            for id, name, logins, _ in about.get("seats", []):
-                folder = next(filter(None, map(numbers.get, map(plain_id, [id, *logins]))), "")
-                if (student := self.students.get(folder)) and student.name == student.key:
-                    self.students[folder] = replace(student, name=name or student.name)
-                if not folder and not any(map(roster.find, filter(None, [id, *logins, name]))):
-                    absent[exam].append(f"{name} ({id})" if name not in ("", id) else id)
+        def is_shown(row: Attention) -> bool:
+            return row.pending or row.code not in checked
+
+        for each in found:
+            shown = tuple(filter(is_shown, each.attention))
+            whole.results[each.student.id, each.activity] = replace(each, attention=shown)
+        whole.attention.extend(filter(is_shown, rows))
+        return whole
+
+    def _read_class_list(self, exam: str) -> list[str]:
+        """Note who sits which paper, name students' folders, and return who else is on the list."""
+        roster, seats, absent = self.record.roster, self.record.exams[exam].get("seats", []), []
+        folders = {plain_id(s.key): s.id for s in roster.students.values() if not s.platform}
+        namesakes = Counter(plain_name(name) for _, name, *_ in seats)
+        for id, name, logins, paper in seats:
+            ids = [folders.get(plain_id(each), each) for each in (id, *logins)] + [plain_id(id)]
+            for student in filter(None, map(self.students.get, ids)):
+                if not student.platform and student.name == student.key:
+                    self.students[student.id] = replace(student, name=name or student.name)
+            by_id, by_name = next(filter(None, map(roster.find, ids)), []), roster.find(name)
+            if not (by_id or by_name):
+                absent.append(f"{name} ({id})" if name not in ("", id) else id)
+            elif len(by_id or by_name) == 1 and (by_id or namesakes[plain_name(name)] == 1):
+                self.papers[roster.person((by_id or by_name)[0]), exam] = paper
         return absent
 
     def _activities(self) -> Iterator[tuple[str, Activity]]:
@@ -99,14 +104,13 @@ class _Totals:
             if history.counted.completeness >= Completeness.FRAGMENT
         )
         common = commonly_begun(begun, len(self.people))
-        for item, names in self.items.items():
-            for name in names:
-                due, about = self.deadlines.due(name), record.about[name]
-                is_past_due = due is not None and not self.deadlines.is_ahead(due)
-                is_set = name in listed if listed else item in common or is_past_due
-                out_of = sum(self.book.assignments[name].maxima.values())
-                title, exam = about.get("title", name), record.exam_of.get(name)
-                yield name, Activity(name, title, about.get("section"), out_of, due, is_set, exam)
+        for name, about in record.about.items():
+            due, exam = self.deadlines.due(name), record.exam_of.get(name)
+            is_past_due = due is not None and not self.deadlines.is_ahead(due)
+            is_set = name in listed if listed else (exam or name) in common or is_past_due
+            out_of = sum(self.book.assignments[name].maxima.values())
+            title, section = about.get("title", name), about.get("section")
+            yield name, Activity(name, title, section, out_of, due, is_set, exam)
 
     def _rows_with_no_work(self) -> Iterator[Key]:
         """Marks that nbgrader gave to a notebook that had gone before we could take it in."""
@@ -117,25 +121,20 @@ class _Totals:
             if key[0] in self.students and key[1] in self.activities and any(scores):
                 yield key
 
-    def _handed_in(self, keys: list[Key], assigned: str | None) -> list[Result]:
-        results = [self._result(self.students[id], activity) for id, activity in keys]
+    def _handed_in(self, keys: list[Key], of: Assessment, paper: str | None) -> list[Result]:
+        results = [self._result(self.students[id], activity, of) for id, activity in keys]
         results = [each for each in results if each.status != Status.EXCUSED] or results[:1]
-        return [
-            _totalled(each, [*attention.paper_rows(each, results, assigned)]) for each in results
-        ]
+        return [_totalled(each, [*attention.paper_rows(each, results, paper)]) for each in results]
 
-    def _not_handed_in(self, person: str, item: str) -> Iterator[Result]:
-        names = self.items[item]
-        activity = self.activities.get(
-            self.assigned.get((person, item), ""), self.activities[names[0]]
-        )
+    def _not_handed_in(self, person: str, of: Assessment, paper: str | None) -> Iterator[Result]:
+        names, activity = of.activities, self.activities.get(paper or "", of.versions[0])
         student = self.record.roster.id_for(person, names)
         result = Result(self.students[student.id], activity.name, Status.MISSING, activity.out_of)
         unread = [
             attention.problem_row(self.record, problem, activity.name, pending=True)
             for problem in self.problems.get(person, [])
             if problem.activity in names
-            or (activity.is_set and set(problem.activities or names) & set(names))
+            or (activity.is_set and names & set(problem.activities or names))
         ]
         if self.record.personal(student, "excused").keys() & names:
             yield replace(result, status=Status.EXCUSED)
@@ -147,40 +146,49 @@ class _Totals:
             is_awaited = due is not None and self.deadlines.is_ahead(due)
             yield replace(result, extension=extension, is_awaited=is_awaited)
 
-    def _result(self, student: Student, activity: str) -> Result:
-        record, key = self.record, (student.id, activity)
-        result = Result(student, activity, Status.PENDING, self.activities[activity].out_of)
-        if history := record.histories.get(key):
-            attempt, (parts, rows) = history.counted, self.marked.get(key, ([], []))
-            late = self.deadlines.lateness(student, attempt)
-            raw = None
-            if key in self.marked and not any(row.pending for row in rows):
-                raw = round(sum((part.points or 0) + part.extra_credit for part in parts), 6)
-            if late and raw is not None:
-                penalty = self.deadlines.penalty(student, late, raw, result.out_of)
-                if penalty is None:
-                    rows = [*rows, attention.untimed_row(student, attempt)]
-                late = replace(late, penalty=penalty or 0)
-            result = replace(
-                result,
-                raw_points=raw,
-                parts=tuple(parts),
-                marking=record.marking(attempt),
-                attempt=attempt,
-                other_attempts=tuple(history.others),
-                handed_in=attempt.time and self.deadlines.on_clock(attempt.time),
-                late=late,
-                extension=record.personal(student, "extension").get(activity),
-                attention=tuple(rows),
-            )
-        versions = set(self.items[record.exam_of.get(activity, activity)])
+    def _result(self, student: Student, name: str, of: Assessment) -> Result:
+        record, activity = self.record, self.activities[name]
+        result = Result(student, name, Status.PENDING, activity.out_of)
+        if history := record.histories.get((student.id, name)):
+            result = self._with_work(result, history)
         theirs = self.problems.get(student.person, [])
-        problems = [p for p in theirs if p.activities and versions.issuperset(p.activities)]
-        result = replace(result, notes=tuple(attention.notes(result, history, problems)))
-        if activity in record.personal(student, "excused"):
-            return replace(result, status=Status.EXCUSED, raw_points=None, attention=())
-        rows = [*attention.result_rows(record, self.deadlines, result, problems)]
-        return replace(result, attention=(*result.attention, *rows))
+        problems = [p for p in theirs if p.activities and of.activities.issuperset(p.activities)]
+        notes = tuple(attention.notes(result, history, problems))
+        if name in record.personal(student, "excused"):
+            return replace(
+                result, status=Status.EXCUSED, raw_points=None, notes=notes, attention=()
+            )
+        rows = (
+            *result.attention,
+            *attention.result_rows(record, result, activity, problems),
+            *attention.on_time_rows(record, self.deadlines, result),
+        )
+        return replace(result, notes=notes, attention=rows)
+
+    def _with_work(self, result: Result, history: History) -> Result:
+        """The result with the attempt that counts, its parts, and any penalty."""
+        student, attempt = result.student, history.counted
+        parts, rows = self.marked.get((student.id, result.activity), ([], []))
+        late = self.deadlines.lateness(student, attempt)
+        raw = None
+        if (student.id, result.activity) in self.marked and not any(row.pending for row in rows):
+            raw = round(sum((part.points or 0) + part.extra_credit for part in parts), 6)
+        if late and raw is not None:
+            if (penalty := self.deadlines.penalty(student, late, raw, result.out_of)) is None:
+                rows = [*rows, attention.untimed_row(result)]
+            late = replace(late, penalty=penalty or 0)
+        return replace(
+            result,
+            raw_points=raw,
+            parts=tuple(parts),
+            marking=self.record.marking(attempt),
+            attempt=attempt,
+            other_attempts=tuple(history.others),
+            handed_in=attempt.time and self.deadlines.on_clock(attempt.time),
+            late=late,
+            extension=self.record.personal(student, "extension").get(result.activity),
+            attention=tuple(rows),
+        )
 
 
 def _totalled(result: Result, more: list[Attention]) -> Result:

@@ -140,11 +140,15 @@ def first_sent(attempt: Attempt, attempts: Sequence[Attempt], clock: Clock) -> A
     if len(attempts) == 1:
         return attempt
     same = [each for each in attempts if each.work == attempt.work]
+    # Another assignment's download says nothing of whether this activity was late.
+    same = [each for each in same if not each.is_stray] or same
+    named = sorted([attempt, *reversed(attempts)], key=lambda each: each.is_stray)
     return replace(
         attempt,
         time=min((each.time for each in same if each.time), key=clock, default=None),
         late=any(each.late for each in same) and all(each.late for each in same if each.upload),
-        prefix=attempt.prefix or next((a.prefix for a in reversed(attempts) if a.prefix), ""),
+        prefix=next((each.prefix for each in named if each.prefix), ""),
+        is_stray=same[0].is_stray,
     )
 
 

@@ -3,8 +3,10 @@
 Only a cell's type, text, ids and self-check are read, so nothing else can make the file invalid.
 """
 
+import hashlib
 import json
 import re
+import zlib
 from typing import Any, NamedTuple
 
 from autograder.intake.records import Unreadable
@@ -87,6 +89,15 @@ def clean_copy(cells: list[Cell], with_checks: bool = True) -> bytes:
         )
     notebook = {"cells": written, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(notebook, ensure_ascii=False).encode(errors="replace")
+
+
+def add_copy(notebooks: dict[str, bytes], cells: list[Cell]) -> tuple[str, str]:
+    """Add a clean, compressed copy. Returns the digest of the work, and the copy's name."""
+    clean = clean_copy(cells)
+    bare = clean_copy(cells, with_checks=False) if any(c.printed for c in cells) else clean
+    work, copy = (hashlib.sha256(each).hexdigest()[:32] for each in (bare, clean))
+    notebooks[copy] = zlib.compress(clean, 1)
+    return work, copy
 
 
 def _cell(cell: dict[str, Any]) -> Cell:

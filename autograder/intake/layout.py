@@ -120,8 +120,7 @@ def _student_folder(folder: Item) -> Iterator[HandIn]:
     undated = [child for child in folder.children or [] if all(child is not d for d, _ in dated)]
     rest = folder if folder.children is None else Item(folder.path, undated)
     for item, moment in [*dated, (rest, _timestamp(folder))]:
-        order = moment.timestamp() if moment else None
-        yield HandIn(item, Upload(platform="", key=name, name=name, timestamp=moment, order=order))
+        yield HandIn(item, Upload(platform="", key=name, name=name, timestamp=moment))
 
 
 def _timestamp(folder: Item) -> datetime | None:

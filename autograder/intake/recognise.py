@@ -17,11 +17,15 @@ _functions = lru_cache(4096)(functions)  # Most cells are ours, and the same in 
 
 
 class Match(NamedTuple):
+    """How much of one activity a notebook answers."""
+
     completeness: Completeness
     answers: int
 
 
 class Recogniser:
+    """Knows each activity by the tasks and the lines of text that no other has."""
+
     def __init__(self, releases: Mapping[str, Any]) -> None:
         cells = {activity: cells_of(notebook) for activity, notebook in releases.items()}
         self._lines = {activity: _lines(cells[activity]) for activity in cells}
@@ -36,10 +40,11 @@ class Recogniser:
         shared = {f: set.intersection(*(self._lines[a] for a in f)) for f in self._tasks}
         self._own_lines = _unshared(shared)
         self._version_lines = {a: self._lines[a] - shared[f] for f in self._tasks for a in f}
-        is_exam = {
-            a: each["metadata"].get("depdata", {}).get("exam") for a, each in releases.items()
+        self.names = list(releases)
+        self.papers = {
+            a for a in releases if releases[a]["metadata"].get("depdata", {}).get("exam")
         }
-        self._exams = [family for family in self._tasks if is_exam[family[0]]]
+        self._exams = [family for family in self._tasks if family[0] in self.papers]
         copies = Counter(frozenset(lines) for lines in self._lines.values())
         if alike := [a for a, lines in self._lines.items() if copies[frozenset(lines)] > 1]:
             raise CourseError(
@@ -48,6 +53,7 @@ class Recogniser:
             )
 
     def activities(self, cells: list[Cell], file: str) -> dict[str, Match]:
+        """The activities that a notebook answers. Its file's name only breaks a tie."""
         defined, answered = set(), set()
         for cell in cells:
             for name, is_blank in _functions(cell.source).items() if cell.type == "code" else ():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 
+from autograder.course.files import digest
 from autograder.course.roster import Student
 
 
@@ -35,6 +36,7 @@ class Attempt:
     late: bool = False  # As the platform says.
     completeness: int = Completeness.WORK
     set_aside: str = ""  # Why another file of the same download was preferred.
+    is_stray: bool = False  # It came in the platform's download for another activity.
     is_mended: bool = False  # The instructor edited it in submitted/.
     replaced: tuple[str, ...] = ()  # Digests of attempts that release 847787b did not keep.
 
@@ -56,6 +58,11 @@ class Problem:
     def activities(self) -> tuple[str, ...]:
         """Those that it may have been meant for. Empty if it could be any."""
         return (self.activity,) if self.activity else self.batch
+
+    @property
+    def code(self) -> str:
+        """Under `checked` in settings.toml, this says that no readable copy will come."""
+        return digest(self.file, self.cause, self.file_digest)[:6]
 
 
 @dataclass

@@ -3,21 +3,22 @@
 import io
 import zipfile
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 
 from autograder.course import Course
 from autograder.errors import CourseError
-from autograder.grading.results import Cause, ClassResults, Result
+from autograder.grading.results import Assessment, Cause, ClassResults, Result
 from autograder.outputs import filled_copy
-from autograder.outputs.assessments import Assessment, assessments_of
-from autograder.outputs.grade_cells import describe_columns, fill_column, total_of
+from autograder.outputs.grade_cells import FilledColumn, describe_columns, total_of
 from autograder.outputs.grade_columns import Plan, chosen, plan_columns
-from autograder.outputs.row_matching import Matches, match_rows
+from autograder.outputs.row_matching import Matches
 from autograder.outputs.saving import csv_bytes, held_open, inert, points_text, save_output
 from autograder.platforms import PLATFORMS, read_grade_file
-from autograder.platforms.base import GradeFile, Person
+from autograder.platforms.base import Person
 from autograder.platforms.moodle import is_moodles
 
 Pages = list[tuple[str, Result]]  # Each with the start of its name in the zip.
@@ -27,13 +28,15 @@ Pages = list[tuple[str, Result]]  # Each with the start of its name in the zip.
 class Exported:
     """The files that were written, and sentences for the instructor."""
 
-    files: list[Path]
-    lines: list[str]
+    folder: Path
+    files: list[Path] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
 
-    def add(self, path: Path, content: bytes) -> None:
-        self.files.append(save_output(path, content))
-        if self.files[-1] != path:
-            self.lines.append(held_open(path, self.files[-1]))
+    def add(self, name: str, content: bytes) -> None:
+        """Write one more file."""
+        self.files.append(save_output(self.folder / name, content))
+        if self.files[-1].name != name:
+            self.lines.append(held_open(self.folder / name, self.files[-1]))
 
 
 def export_marks(
@@ -47,40 +50,38 @@ def export_marks(
     """Fill in a copy of the grade file, or else list the marks plainly, and zip the feedback."""
     if (column or id_column) and not grade_file:
         raise CourseError("--column and --id-column name columns of a grade file. Give that too.")
-    known = assessments_of(results)
+    known = results.assessments
     wanted = chosen(activity, known) if activity else list(known.values())
-    work = [
-        result
-        for result in results.results.values()
-        if result.attempt and any(each.holds(result.activity) for each in wanted)
-    ]
+    activities = {name for each in wanted for name in each.activities}
+    work = [r for r in results.results.values() if r.attempt and r.activity in activities]
     if not work:
         advice = f" for {activity}." if activity else ". Run `autograder grade` first."
         raise CourseError(f"Nothing has been graded yet{advice}")
-    exported, folder = Exported([], []), course.root / "export"
+    exported = Exported(course.root / "export")
     # A team's id would reach the participant with that number, so only a worksheet names Moodle's.
     prefixes = [(result.attempt.prefix, result) for result in work if result.attempt]
     pages = [("" if is_moodles(prefix) else prefix, result) for prefix, result in prefixes]
     if grade_file:
-        file = read_grade_file(grade_file, id_column)
-        matches, plan = _planned(file, results, activity, column)
-        _fill(exported, folder, grade_file, file, matches, plan)
-        if not (activity or column):
-            used = {each for parts in plan.values() for each in parts}
-            exported.lines.extend(
-                f"No column is named after {each.name}: use --activity and --column."
-                for each in wanted
-                if each not in used and any(matches.handed_in[v.name] for v in each.versions)
-            )
+        matches = Matches(file := read_grade_file(grade_file, id_column), results)
+        plan = plan_columns(matches, known, activity, column)
+        _fill(exported, grade_file, matches, plan)
+        for each in [] if activity or column else wanted:
+            if matches.graded(each) and not any(each in parts for parts in plan.values()):
+                exported.lines.append(
+                    f"No column is named after {each.name}: use --activity and --column."
+                )
         if any(map(file.platform.feedback_prefix, file.people)):
-            planned = _planned_work(file, matches, plan)
+            planned = _planned_work(matches, plan)
             pages = [(file.platform.feedback_prefix(row), result) for row, result in planned]
+        pages = [(prefix, result) for prefix, result in pages if result not in matches.disputed]
     else:
-        _list_plainly(exported, folder, results, wanted, work)
+        _list_plainly(exported, results, wanted, work)
     exported.lines.extend(
         f"{row.student + ': ' if row.student else ''}{row.what} {row.remedy}"
         for row in results.attention
+        # A folder that matches no download has its row now, or was named above for having none.
         if (row.student, row.activity) not in results.results
+        and not (grade_file and row.cause is Cause.WHOSE)
     )
     _zip_feedback(exported, course, pages)
     return exported
@@ -97,10 +98,11 @@ def hand_in_times(
     file = read_grade_file(grade_file, id_column)
     if not any(person.handed_in for person in file.people):
         return {}
-    matches, plan = _planned(file, results, activity, column)
+    matches = Matches(file, results)
+    plan = plan_columns(matches, results.assessments, activity, column)
     return {
         (result.student.id, result.activity): person.handed_in
-        for person, result in _planned_work(file, matches, plan)
+        for person, result in _planned_work(matches, plan)
         if person.handed_in
         and result.attempt
         and result.attempt.prefix
@@ -110,25 +112,16 @@ def hand_in_times(
     }
 
 
-def _planned(
-    file: GradeFile, results: ClassResults, activity: str | None, column: str | None
-) -> tuple[Matches, Plan]:
-    known, matches = assessments_of(results), match_rows(file, results)
-    wanted = chosen(activity, known) if activity else None
-    return matches, plan_columns(file, matches, known, wanted, column)
-
-
-def _planned_work(file: GradeFile, matches: Matches, plan: Plan) -> list[tuple[Person, Result]]:
+def _planned_work(matches: Matches, plan: Plan) -> Iterator[tuple[Person, Result]]:
     parts = dict.fromkeys(each for named in plan.values() for each in named)
-    found = ((p, each.counting(matches.results[p.line])) for p in file.people for each in parts)
-    return [(person, work[0]) for person, work in found if len(work) == 1 and work[0].attempt]
+    for person, each in product(matches.file.people, parts):
+        if len(work := each.counting(matches.results[person.line])) == 1 and work[0].attempt:
+            yield person, work[0]
 
 
-def _fill(
-    exported: Exported, folder: Path, path: Path, file: GradeFile, matches: Matches, plan: Plan
-) -> None:
-    filled = [fill_column(file, matches, column, parts) for column, parts in plan.items()]
-    platform, copies = file.platform, {}
+def _fill(exported: Exported, path: Path, matches: Matches, plan: Plan) -> None:
+    filled = [FilledColumn(matches, column, parts) for column, parts in plan.items()]
+    file, platform, copies = matches.file, matches.file.platform, {}
     exported.lines.extend(describe_columns(filled))
     if matches.by_name and platform.name not in PLATFORMS:
         exported.lines.append(
@@ -143,17 +136,13 @@ def _fill(
         copies[path.name], notes = filled_copy.as_workbook(path, file, filled)
         exported.lines.extend(notes)
     for name, content in copies.items():
-        to = folder / name
+        to = exported.folder / name
         is_original = to.exists() and to.samefile(path)
-        exported.add(to.with_stem(f"{to.stem}_again") if is_original else to, content)
+        exported.add(f"{to.stem}_again{to.suffix}" if is_original else name, content)
 
 
 def _list_plainly(
-    exported: Exported,
-    folder: Path,
-    results: ClassResults,
-    wanted: list[Assessment],
-    work: list[Result],
+    exported: Exported, results: ClassResults, wanted: list[Assessment], work: list[Result]
 ) -> None:
     parts = [each for each in wanted if each.counting(results.results.values())]
     rows = [["student_id", "name", "platform", "platform_id", *(each.name for each in parts)]]
@@ -163,11 +152,11 @@ def _list_plainly(
         for each in parts:
             found = (results.results.get((id, version.name)) for version in each.versions)
             counting = each.counting(filter(None, found))
-            total = total_of([each], counting)
-            rows[-1].append("" if total.share is None else points_text(total.share * each.out_of))
-            for remark in total.remarks if counting and total.share is None else []:
-                held[each.name, remark].append(student.name)
-    exported.add(folder / "plain_grades.csv", csv_bytes(rows))
+            share, remarks = total_of([each], counting)
+            rows[-1].append("" if share is None else points_text(share * each.out_of))
+            for remark in remarks if counting and share is None else []:
+                held[each.name, remark].append(student.label)
+    exported.add("plain_grades.csv", csv_bytes(rows))
     exported.lines.extend(
         f"{name}, left blank for {'; '.join(who)}. {remark}" for (name, remark), who in held.items()
     )
@@ -189,12 +178,12 @@ def _zip_feedback(exported: Exported, course: Course, pages: Pages) -> None:
                 if not prefix and result.attempt and is_moodles(result.attempt.prefix):
                     unaddressed += 1
                 elif student.platform and not prefix:
-                    by_hand.append(f"{student.name} ({result.activity})")
-    exported.add(course.root / "export" / "feedback.zip", content.getvalue())
+                    by_hand.append(f"{student.label} for {result.activity}")
+    exported.add("feedback.zip", content.getvalue())
     waiting = sum(bool(result.reasons) for _, result in pages)
     exported.lines.append(
         f"Feedback pages in feedback.zip: {len(zip.filelist)}."
-        + f" Still without a total: {waiting}." * bool(waiting)
+        + (f" Still without a total: {waiting}." if waiting else "")
     )
     names = _platforms([result for prefix, result in pages if prefix])
     exported.lines.extend(PLATFORMS[name].how_to_return_feedback for name in names)

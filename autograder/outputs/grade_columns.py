@@ -6,7 +6,7 @@ from collections import Counter
 
 from autograder.course.labels import label, named_in
 from autograder.errors import CourseError
-from autograder.outputs.assessments import Assessment
+from autograder.grading.results import Assessment
 from autograder.outputs.row_matching import Matches
 from autograder.platforms.base import Column, GradeFile
 from autograder.platforms.class_list import ClassList
@@ -31,23 +31,17 @@ def chosen(option: str, known: dict[str, Assessment]) -> list[Assessment]:
 
 
 def plan_columns(
-    file: GradeFile,
-    matches: Matches,
-    known: dict[str, Assessment],
-    wanted: list[Assessment] | None,
-    title: str | None,
+    matches: Matches, known: dict[str, Assessment], activity: str | None, title: str | None
 ) -> Plan:
     """The columns to fill in. A list of the lecturer's own gains those that it lacks."""
+    file, wanted = matches.file, chosen(activity, known) if activity else None
     is_own = isinstance(file.platform, ClassList)
     if not (file.columns or is_own):
         raise CourseError(
             f"This {file.platform.name} file has no column that takes points. Make an item that "
             f"is graded in points, then download the file again from {file.platform.where_from}."
         )
-    graded = Counter(
-        {a: sum(matches.handed_in[v.name] for v in a.versions) for a in known.values()}
-    )
-    graded = +graded
+    graded = +Counter({each: matches.graded(each) for each in known.values()})
     if not (graded or (wanted and matches.results)):
         raise CourseError(
             f"Nobody in this {file.platform.name} file has graded work. "

@@ -9,8 +9,7 @@ from autograder.course import Course
 from autograder.course.roster import Student
 from autograder.grading.copying import Alike
 from autograder.grading.marks import Outcome
-from autograder.grading.results import Attention, ClassResults, Result, Status
-from autograder.outputs.assessments import Assessment, assessments_of
+from autograder.grading.results import Assessment, Attention, ClassResults, Result, Status
 from autograder.outputs.rendering import render_page
 from autograder.outputs.saving import save_output
 
@@ -40,7 +39,7 @@ def write_report(course: Course, results: ClassResults, alike: Sequence[Alike] =
     for result in results.results.values():
         work[result.student.person or result.student.id].append(result)
     everything = list(results.results.values())
-    shown = [a for a in assessments_of(results).values() if a.is_set or a.counting(everything)]
+    shown = [a for a in results.assessments.values() if a.is_set or a.counting(everything)]
     rows = [(ids[person], [each.counting(work[person]) for each in shown]) for person in ids]
     # Students who are listed for the same reason share an entry.
     attention: dict[tuple[object, ...], list[Attention]] = defaultdict(list)

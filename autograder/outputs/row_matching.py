@@ -1,82 +1,116 @@
 """Which row of a grade file is whose. Where that is in doubt, it is nobody's."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 
 from autograder.course.roster import Student
-from autograder.grading.results import ClassResults, Result
+from autograder.grading.attention import to_merge
+from autograder.grading.results import Assessment, ClassResults, Result
 from autograder.platforms import PLATFORMS
 from autograder.platforms.base import GradeFile, Person
 
-NO_ROW = "no row of the grade file is theirs"
-IN_DOUBT = "another student has the same name or id"
+Rows = dict[str, tuple[Student, list[Person]]]  # By student: the id that was found, and its rows.
+NO_ROW = "The grade file has no row for them. If they have left the class, set `removed = true`."
+IN_DOUBT = "Another student has the same name or id."
 
 
-@dataclass
 class Matches:
-    """Rows go by their line in the file."""
+    """A grade file with each student's row, or each team's rows. Rows go by their line."""
 
-    results: dict[int, list[Result]] = field(default_factory=lambda: defaultdict(list))
-    doubtful: dict[int, list[Result]] = field(default_factory=lambda: defaultdict(list))
-    unmatched: list[tuple[list[Result], str]] = field(default_factory=list)
-    handed_in: Counter[str] = field(default_factory=Counter)  # By activity, for this very file.
-    by_name: set[int] = field(default_factory=set)
-    has_teams: bool = False
+    def __init__(self, file: GradeFile, results: ClassResults) -> None:
+        self.file = file
+        self.results: dict[int, list[Result]] = defaultdict(list)
+        self.doubtful: dict[int, list[Result]] = defaultdict(list)
+        self.unmatched: list[tuple[list[Result], str]] = []  # One student's results, and why.
+        self.disputed: list[Result] = []  # It may be a namesake's work.
+        self.by_name: set[int] = set()
+        self.has_teams = False
 
+        self._work: dict[str, list[Result]] = defaultdict(list)
+        for (id, _), result in results.results.items():
+            self._work[id].append(result)
+        found = {id: self._rows_by_id(student) for id, student in results.students.items()}
+        # A Moodle worksheet is for the work that came under its own ids.
+        own = Counter(
+            result.activity
+            for id, (who, rows) in found.items()
+            if rows and who.platform == file.platform.name and not file.platform.lasting(who.key)
+            for result in self._work[id]
+            if f"_{who.key}_" in _prefix(result)
+        )
+        self._add_rows_by_name(found, set(own))
+        for student in results.students.values():
+            self._set_aside_guesses(student)
+        anywhere = self._give_rows(found)
+        self.handed_in = own or anywhere  # By activity, how many handed it in for this very file.
 
-def match_rows(file: GradeFile, results: ClassResults) -> Matches:
-    """Find each student's row, or each team's rows."""
-    platform, matches = file.platform, Matches()
-    work = defaultdict(list)
-    for (id, _), result in results.results.items():
-        work[id].append(result)
-    found = {id: _rows(student, file) for id, student in results.students.items()}
-    for id, (who, rows) in found.items():
-        if rows and who.platform == platform.name and not platform.lasting(who.key):
-            own = (result for result in work[id] if f"_{who.key}_" in _prefix(result))
-            matches.handed_in.update(result.activity for result in own)
+    def graded(self, assessment: Assessment) -> int:
+        """How many of the file's people have handed it in."""
+        return sum(self.handed_in[activity] for activity in assessment.activities)
 
-    # A name is used only where ids cannot be. Work that came with work whose ids the file does
-    # know, under an id that it lacks, is a namesake's.
-    by_id = {r.activity for id, (_, rows) in found.items() if rows for r in work[id] if _prefix(r)}
-    by_id = set(matches.handed_in) or by_id
-    for id, (who, rows) in found.items():
-        theirs = {result.activity for result in work[id] if _prefix(result)}
-        if not rows and platform.may_match_by_name(who) and not theirs & by_id:
-            found[id] = who, file.with_name(who.name)
-            matches.by_name.update(row.line for row in found[id][1])
+    def _rows_by_id(self, student: Student) -> tuple[Student, list[Person]]:
+        """The first of a student's ids that the file has, and its rows."""
+        for who in student, *student.aliases:
+            if rows := self.file.platform.rows_of(who, self.file):
+                return who, rows
+        return student, []
 
-    # Two people whom a platform tells apart cannot share a row.
-    claims = Counter(
-        (row.line, who.platform)
-        for who, rows in found.values()
-        for row in rows
-        if who.platform and PLATFORMS[who.platform].lasting(who.key)
-    )
-    anywhere: Counter[str] = Counter()
-    for id, (who, rows) in found.items():
-        is_team = bool(rows) and rows == file.in_team(who.name)
-        matches.has_teams |= is_team
-        if is_team or (len(rows) == 1 and claims[rows[0].line, who.platform] < 2):
-            for row in rows:
-                matches.results[row.line] += work[id]
-        else:
-            matches.unmatched.append((work[id], IN_DOUBT if rows else NO_ROW))
-            for row in rows:
-                matches.doubtful[row.line] += work[id]
-        # By name alone, a Moodle worksheet would take another assignment's marks unasked.
-        if rows and not (who.platform == platform.name and rows[0].line in matches.by_name):
-            anywhere.update(result.activity for result in work[id] if result.attempt)
-    matches.handed_in = matches.handed_in or anywhere
-    return matches
+    def _add_rows_by_name(self, found: Rows, own: set[str]) -> None:
+        """A name is used only where ids cannot be.
 
+        If the file knows the ids of a download, someone in it whose id it lacks is a namesake.
+        """
+        downloaded = {id: {r.activity for r in self._work[id] if _prefix(r)} for id in found}
+        by_id = own or {name for id, (_, rows) in found.items() if rows for name in downloaded[id]}
+        for id, (who, rows) in found.items():
+            if (
+                not rows
+                and self.file.platform.may_match_by_name(who)
+                and not downloaded[id] & by_id
+            ):
+                found[id] = who, self.file.with_name(who.name)
+                self.by_name.update(row.line for row in found[id][1])
 
-def _rows(student: Student, file: GradeFile) -> tuple[Student, list[Person]]:
-    """The first of a student's ids that the file has, and its rows."""
-    for who in student, *student.aliases:
-        if rows := file.platform.rows_of(who, file):
-            return who, rows
-    return student, []
+    def _set_aside_guesses(self, student: Student) -> None:
+        """A folder that fits one student of the downloads may fit two of the whole class."""
+        for folder in student.aliases:
+            if folder.is_guessed and len(rows := self.file.with_name(folder.key)) > 1:
+                work = self._work[student.id]
+                disputed = [r for r in work if r.attempt and r.attempt.student == folder.id]
+                self._work[student.id] = [result for result in work if result not in disputed]
+                self.disputed += disputed
+                how = to_merge(folder.id, student.id)
+                why = f"Two rows fit the folder {folder.key}. If it is this student's, {how}"
+                self._leave(disputed, rows, f"{why} If not, give the other's login there.")
+
+    def _give_rows(self, found: Rows) -> Counter[str]:
+        """Give each row its results, unless in doubt, and count them by activity."""
+        # Two people whom a platform tells apart cannot share a row.
+        claims = Counter(
+            (row.line, who.platform)
+            for who, rows in found.values()
+            for row in rows
+            if who.platform and PLATFORMS[who.platform].lasting(who.key)
+        )
+        handed_in: Counter[str] = Counter()
+        for id, (who, rows) in found.items():
+            is_team = bool(rows) and rows == self.file.in_team(who.name)
+            self.has_teams |= is_team
+            if is_team or (len(rows) == 1 and claims[rows[0].line, who.platform] < 2):
+                for row in rows:
+                    self.results[row.line] += self._work[id]
+            else:
+                self._leave(self._work[id], rows, IN_DOUBT if rows else NO_ROW)
+            # By name alone, a Moodle worksheet would take another assignment's marks unasked.
+            if rows and not (
+                who.platform == self.file.platform.name and rows[0].line in self.by_name
+            ):
+                handed_in.update(result.activity for result in self._work[id] if result.attempt)
+        return handed_in
+
+    def _leave(self, work: list[Result], rows: list[Person], why: str) -> None:
+        self.unmatched.append((work, why))
+        for row in rows:
+            self.doubtful[row.line] += work
 
 
 def _prefix(result: Result) -> str:

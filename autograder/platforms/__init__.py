@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from autograder.course.labels import named_in
 from autograder.errors import CourseError
 from autograder.platforms.base import GradeFile, Platform, Upload
 from autograder.platforms.blackboard import Blackboard
@@ -28,7 +29,13 @@ def identify(
 
     `read` gives an entry's bytes. Names that the platform did not make are left out.
     """
-    return max((each.uploads(names, activities, read) for each in PLATFORMS.values()), key=len)
+    found = {name: platform.uploads(names, read) for name, platform in PLATFORMS.items()}
+    found["Canvas"] = {  # activity_5_1_final.ipynb is not file 1 of user 5.
+        name: upload
+        for name, upload in found["Canvas"].items()
+        if not named_in(f"{upload.key}_{upload.file_id}", activities)
+    }
+    return max(found.values(), key=len)
 
 
 def read_grade_file(path: Path, id_column: str | None = None) -> GradeFile:

@@ -1,13 +1,13 @@
 """What every platform tells the grader, and what they all do alike."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
+from autograder.course.names import plain_id, plain_name, run_together, spellings
 from autograder.course.roster import Student
 from depdata.spreadsheets import Table
 
@@ -23,10 +23,17 @@ class Upload:
     prefix: str = ""  # Feedback goes back under a name that starts like this.
     file: str = ""  # The learner's part of the name.
     timestamp: datetime | None = None  # On the platform's clock.
-    order: float | None = None  # Rises with each upload to this platform.
+    file_id: float | None = None  # Canvas gives no time, but an id that rises with each upload.
     late: bool = False
     is_work: bool = True  # Not a receipt or an index.
     doubt: str = ""  # Why it cannot be put in order with the student's other uploads.
+
+    @property
+    def order(self) -> float:
+        """Rises with each of a student's uploads. It is 0 if nothing tells."""
+        if self.timestamp:
+            return self.timestamp.replace(tzinfo=UTC).timestamp()
+        return self.file_id or 0
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,7 @@ class GradeFile:
     table: Table
     columns: list[Column]
     people: list[Person]
-    id_columns: list[int] = field(default_factory=list)
+    id_columns: list[int]
 
     def knows(self, title: str) -> bool:
         """Whether the column with this title is one by which the platform tells people apart."""
@@ -78,12 +85,12 @@ class GradeFile:
 
     def with_name(self, name: str) -> list[Person]:
         """The rows with this name, whichever part of it comes first."""
-        forms = [("name", plain_name(name)), ("joined", "".join(words(name)))]
+        forms = [("name", plain_name(name)), ("joined", run_together(name))]
         return next((self._index[form] for form in forms if form in self._index), [])
 
     def in_team(self, name: str) -> list[Person]:
         """The rows of this team's members."""
-        return self._index.get(("team", "".join(words(name)) or name), [])
+        return self._index.get(("team", run_together(name) or name), [])
 
     @cached_property
     def _index(self) -> dict[tuple[str, str], list[Person]]:
@@ -91,8 +98,8 @@ class GradeFile:
         for person in self.people:
             logins = [person.key] * self.platform.lasting(person.key) + [*person.logins]
             forms = {("key", plain_id(person.key)), ("name", plain_name(person.name))}
-            forms |= {("joined", name) for name in run_together(person.name)}
-            forms |= {("team", "".join(words(team)) or team) for team in person.teams}
+            forms |= {("joined", name) for name in spellings(person.name)}
+            forms |= {("team", run_together(team) or team) for team in person.teams}
             for login in logins:
                 forms |= {("exact", login), ("login", plain_id(login))}
                 forms.add(("mailbox", plain_id(login.rpartition("@")[0])))
@@ -111,9 +118,7 @@ class Platform:
     how_to_return_feedback = ""
     if_nobody_matches = "Is it from another course?"
 
-    def uploads(
-        self, names: list[str], activities: Collection[str], read: Callable[[str], bytes]
-    ) -> dict[str, Upload]:
+    def uploads(self, names: list[str], read: Callable[[str], bytes]) -> dict[str, Upload]:
         """The entries of one folder that this platform could have named."""
         return {}
 
@@ -132,15 +137,12 @@ class Platform:
         return file.with_key(student.key) if student.platform == self.name else []
 
     def may_match_by_name(self, student: Student) -> bool:
-        """Whether the file may have this student under an id that their download does not give."""
-        return student.platform == self.name and not self.lasting(student.key)
+        """Whether the file may have this student under an id that did not come with their work."""
+        is_new_id = student.platform == self.name and not self.lasting(student.key)
+        return is_new_id or not student.platform
 
-    def remark(self, prefix: str, person: Person) -> str:
-        """Anything to say about giving this row the mark of a file whose name started so."""
-        return ""
-
-    def caution(self, mark: float, maximum: float) -> str:
-        """Why the platform may not take this mark."""
+    def caution(self, person: Person, prefixes: list[str], mark: float, maximum: float) -> str:
+        """Anything to say about giving this row a mark, for files whose names started so."""
         return ""
 
     def keeps(self, cell: str) -> bool:
@@ -156,15 +158,10 @@ class Platform:
         return ""
 
 
-def order_of(timestamp: datetime | None) -> float | None:
-    """A time as a number that puts uploads in order."""
-    return timestamp.replace(tzinfo=UTC).timestamp() if timestamp else None
-
-
 def places(table: Table, *titles: str) -> list[int]:
     """Where the header has each of these titles, leaving out those that it lacks."""
-    header = ["".join(words(title)) for title in table.header]
-    return [header.index(t) for title in titles if (t := "".join(words(title))) in header]
+    header = [run_together(title) for title in table.header]
+    return [header.index(t) for title in titles if (t := run_together(title)) in header]
 
 
 def cells(row: list[str], indexes: Iterable[int]) -> list[str]:
@@ -173,7 +170,7 @@ def cells(row: list[str], indexes: Iterable[int]) -> list[str]:
 
 
 def people_in(table: Table, names: list[int], key: list[int], logins: list[int]) -> list[Person]:
-    """A person for each row that has an id in one of these columns."""
+    """A person for each row that has an id in one of these columns. A rule or a dash is none."""
     return [
         Person(
             line,
@@ -182,30 +179,5 @@ def people_in(table: Table, names: list[int], key: list[int], logins: list[int])
             tuple(filter(None, cells(row, logins))),
         )
         for line, row in table.rows.items()
-        if any(cells(row, key or logins)) and row != table.header
+        if re.search(r"[^\W_]", "".join(cells(row, key or logins))) and row != table.header
     ]
-
-
-def plain_id(id: str) -> str:
-    """An id without Brightspace's # and what a spreadsheet does to numbers: 007, 7.0, 1,007."""
-    id = unicodedata.normalize("NFKC", id).strip().lstrip("#'").casefold()
-    if re.fullmatch(r"(\d+|\d{1,3}([,.\s'’]\d{3})+)([.,]00?)?", id):
-        return re.sub(r"[.,]00?$|\D", "", id).lstrip("0") or "0"
-    return id
-
-
-def words(name: str) -> list[str]:
-    """The words of a name, without the accents and punctuation that file names lose."""
-    parts = re.split(r"[\s,_-]", unicodedata.normalize("NFKD", name.casefold()))
-    return [word for part in parts if (word := re.sub(r"\W", "", part))]
-
-
-def run_together(name: str) -> tuple[str, ...]:
-    """A name as one word, as Canvas writes it, with each of its parts first in turn."""
-    parts = words(name)
-    return tuple("".join(parts[n:] + parts[:n]) for n in range(len(parts)))
-
-
-def plain_name(name: str) -> str:
-    """A name's words in alphabetical order, as sites differ on which comes first."""
-    return " ".join(sorted(words(name)))

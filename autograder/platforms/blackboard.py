@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
@@ -28,9 +28,7 @@ class Blackboard(Platform):
         "Blackboard takes no zip of feedback: attach each page to the attempt that it names."
     )
 
-    def uploads(
-        self, names: list[str], activities: Collection[str], read: Callable[[str], bytes]
-    ) -> dict[str, Upload]:
+    def uploads(self, names: list[str], read: Callable[[str], bytes]) -> dict[str, Upload]:
         matches = {name: found for name in names if (found := NAME.fullmatch(name))}
         people = {}
         for name, found in matches.items():
@@ -63,7 +61,6 @@ class Blackboard(Platform):
                 prefix=f"{found['prefix']}_",
                 file=found["file"] or "",
                 timestamp=time,
-                order=base.order_of(time),
                 is_work=found["file"] is not None,
             )
         return uploads

@@ -4,7 +4,7 @@ The download's user id is not in the grade file, so students are matched by numb
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from autograder.course.roster import Student
 from autograder.platforms import base
@@ -34,9 +34,7 @@ class Brightspace(Platform):
     )
     if_nobody_matches = "It is matched by name, so export it with Last Name and First Name ticked."
 
-    def uploads(
-        self, names: list[str], activities: Collection[str], read: Callable[[str], bytes]
-    ) -> dict[str, Upload]:
+    def uploads(self, names: list[str], read: Callable[[str], bytes]) -> dict[str, Upload]:
         uploads = {name: self._upload(found) for name in names if (found := NAME.fullmatch(name))}
         if uploads and "index.html" in names:
             uploads["index.html"] = Upload(self.name, "", "", is_work=False)
@@ -52,7 +50,6 @@ class Brightspace(Platform):
             prefix=f"{found['prefix']} - ",
             file=found["file"] or "",
             timestamp=time,
-            order=base.order_of(time),
             doubt="" if time else f"The date {found['time']!r} could not be read for certain.",
         )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from itertools import takewhile
 
-from autograder.course.labels import named_in
+from autograder.course.names import name_words, run_together
 from autograder.platforms import base
 from autograder.platforms.base import Column, GradeFile, Person, Platform, Upload
 from depdata.spreadsheets import Table
@@ -34,25 +34,20 @@ class Canvas(Platform):
         "and download it again."
     )
 
-    def uploads(
-        self, names: list[str], activities: Collection[str], read: Callable[[str], bytes]
-    ) -> dict[str, Upload]:
-        uploads = {}
-        for name in names:
-            found = NAME.fullmatch(name)
-            # activity_5_1_final.ipynb is not file 1 of user 5.
-            if found and not named_in(f"{found['key']}_{found['upload']}", activities):
-                prefix = name.removesuffix(found["file"] or "")
-                uploads[name] = Upload(
-                    self.name,
-                    found["key"] or f"anon_{found['anon']}",
-                    "anonymous" if found["anon"] else found["name"],
-                    prefix=prefix,
-                    file=found["file"] or "",
-                    order=float(found["upload"]) if found["upload"] else None,  # File ids rise.
-                    late="LATE" in prefix.upper().split("_")[bool(found["name"]) :],
-                )
-        return uploads
+    def uploads(self, names: list[str], read: Callable[[str], bytes]) -> dict[str, Upload]:
+        return {name: self._upload(found) for name in names if (found := NAME.fullmatch(name))}
+
+    def _upload(self, found: re.Match[str]) -> Upload:
+        prefix = found[0].removesuffix(found["file"] or "")
+        return Upload(
+            self.name,
+            found["key"] or f"anon_{found['anon']}",
+            "anonymous" if found["anon"] else found["name"],
+            prefix=prefix,
+            file=found["file"] or "",
+            file_id=float(found["upload"]) if found["upload"] else None,
+            late="LATE" in prefix.upper().split("_")[bool(found["name"]) :],
+        )
 
     def lasting(self, key: str) -> bool:
         return not key.startswith("anon_")
@@ -77,17 +72,16 @@ class Canvas(Platform):
         people = base.people_in(table, names, key, logins)
         return GradeFile(self, table, columns, people, key + logins)
 
-    def remark(self, prefix: str, person: Person) -> str:
+    def caution(self, person: Person, prefixes: list[str], mark: float, maximum: float) -> str:
         """A group's work comes once, under the group's name and the id of one member."""
-        found = NAME.fullmatch(prefix)
-        name = found and found["name"] or ""
-        in_zip = "".join(base.words(name))
-        if not in_zip or all(word in in_zip for word in base.words(person.name)):
-            return ""
-        return (
-            f"The file is named {name!r}, so it may be a group's. Canvas's download names "
-            "only one member of a group: give the other members this mark in Canvas."
-        )
+        for found in filter(None, map(NAME.fullmatch, prefixes)):
+            name = run_together(found["name"] or "")
+            if name and not all(word in name for word in name_words(person.name)):
+                return (
+                    f"The file is named {found['name']!r}. If that is a group's name, give its "
+                    "other members this mark in Canvas, as no file says who they are."
+                )
+        return ""
 
     def keeps(self, cell: str) -> bool:
         return cell.upper() in ("EX", "N/A")  # Excused, and not assigned to this student.

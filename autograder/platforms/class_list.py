@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
+from autograder.course.names import run_together, spellings
 from autograder.course.roster import Student
 from autograder.platforms import base
 from autograder.platforms.base import Column, GradeFile, Person, Platform
@@ -48,7 +49,7 @@ class ClassList(Platform):
             # The ids may themselves be names.
             person
             if re.search(r"[\d@]", person.key)
-            else replace(person, logins=base.run_together(person.key))
+            else replace(person, logins=tuple(sorted(spellings(person.key))))
             for person in base.people_in(table, names, [key], [])
             if person.line != first
         ]
@@ -58,11 +59,11 @@ class ClassList(Platform):
         ids = [student.id, student.number, student.email]
         if student.platform not in ("Moodle", "Brightspace"):  # Their keys are in no other list.
             ids.append(student.key)
-        ids.append("".join(base.words(student.name)))
+        ids.append(run_together(student.name))
         return next(filter(None, map(file.with_login, filter(None, ids))), [])
 
     def may_match_by_name(self, student: Student) -> bool:
-        return bool(student.platform)
+        return True
 
     def keeps(self, cell: str) -> bool:
         return bool(re.search(r"\w", cell)) and number(cell.rstrip("%")) is None

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 
-from autograder.platforms.base import words
+from autograder.course.names import name_words
 
 LANGUAGES = "ar ca cs cy da de el es fi fr fr_CA ga he hr hu id it nb nl pl pt ro ru sv tr uk"
 ENGLISH = "january february march april may june july august september october november december"
@@ -35,16 +36,14 @@ def read_time(text: str) -> datetime | None:
         dates = {(year, second, first)} | (set() if "." in day else {(year, first, second)})
     times = []
     for date in dates:
-        try:
+        with suppress(ValueError):
             times.append(datetime(*date, hour, int(clock["minute"])))
-        except ValueError:
-            continue
     return times[0] if len(times) == 1 and 1990 < times[0].year < 2200 else None
 
 
 def _months(day: str) -> set[int]:
     """The months that these words could name."""
-    said = set(words(day))
+    said = set(name_words(day))
     english = {n for n, name in enumerate(ENGLISH.split(), 1) if said & {name, name[:3]}}
     return english or {month for word in said for month in _month_names().get(word, ())}
 
@@ -57,6 +56,6 @@ def _month_names() -> dict[str, set[int]]:
     for language in LANGUAGES.split():
         for context in Locale.parse(language).months.values():
             for month, name in [*context["wide"].items(), *context["abbreviated"].items()]:
-                for word in words(name)[-1:]:
+                for word in name_words(name)[-1:]:
                     names[word].add(month)
     return names

@@ -5,9 +5,10 @@ Its headings are translated, so its columns are told by what they hold and by th
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from string import digits
 
+from autograder.course.names import name_words
 from autograder.course.roster import Student
 from autograder.platforms import base
 from autograder.platforms.base import Column, GradeFile, Person, Platform, Upload
@@ -45,9 +46,7 @@ class Moodle(Platform):
         "To fill in another assignment by students' names, add --activity."
     )
 
-    def uploads(
-        self, names: list[str], activities: Collection[str], read: Callable[[str], bytes]
-    ) -> dict[str, Upload]:
+    def uploads(self, names: list[str], read: Callable[[str], bytes]) -> dict[str, Upload]:
         uploads = {}
         for name in names:
             if found := NAME.fullmatch(name):
@@ -81,7 +80,7 @@ class Moodle(Platform):
         times = [index for index, values in enumerate(held) if all(map(TIME.fullmatch, values))]
         if not (rows and (grade_and_maximum := _grade_columns(table, held, times))):
             is_on_a_scale = rows and base.places(table, "Grade can be changed")
-            return GradeFile(self, table, [], []) if is_on_a_scale else None
+            return GradeFile(self, table, [], [], []) if is_on_a_scale else None
         grade, most = grade_and_maximum
         column = Column(grade, header[grade].strip(), " or ".join(sorted(held[most] - {""})))
         # After the maximum: whether the grade can be changed, when submitted, and when graded.
@@ -90,29 +89,25 @@ class Moodle(Platform):
         submitted = base.places(table, "Last modified (submission)") or times[:-1][:1]
         status = [index for index, title in enumerate(header) if STATUS.match(title.strip())][:1]
         name = base.places(table, "Full name") or [key + 1] * (status != [key + 1])
-        people = [
-            _person(
-                line, row, row[key + 1 : grade], [[key], name, status, open_to_change, submitted]
-            )
-            for line, row in rows.items()
-        ]
+        fields = [[key], name, status, open_to_change, submitted]
+        people = [_person(line, row, row[key + 1 : grade], fields) for line, row in rows.items()]
         emails = [index for index in range(grade) if any("@" in value for value in held[index])]
         return GradeFile(self, table, [column], people, [key, *emails])
 
     def rows_of(self, student: Student, file: GradeFile) -> list[Person]:
         if student.platform != self.name:
             return super().rows_of(student, file)
-        in_zip, team, own = set(base.words(student.name)), file.in_team(student.name), []
+        in_zip, team, own = set(name_words(student.name)), file.in_team(student.name), []
         for person in file.with_key(student.key):
             identifier = file.table.rows[person.line][file.id_columns[0]]
-            in_row, unnamed = (set(base.words(n)) for n in (person.name, identifier.rstrip(digits)))
+            in_row, unnamed = (set(name_words(n)) for n in (person.name, identifier.rstrip(digits)))
             # Some sites add a team or a username. With blind marking the name is "Participant".
             is_near = in_zip and (in_zip >= in_row or in_zip <= in_row or in_zip == unnamed)
             if in_zip == in_row or (is_near and not team):
                 own.append(person)
         return own or team
 
-    def caution(self, mark: float, maximum: float) -> str:
+    def caution(self, person: Person, prefixes: list[str], mark: float, maximum: float) -> str:
         if mark > maximum:
             return "Moodle skips a mark above the maximum: enter the maximum there by hand."
         return "Some versions of Moodle skip a 0: check that it arrives." if mark == 0 else ""
@@ -138,7 +133,7 @@ def _person(line: int, row: list[str], details: list[str], columns: list[list[in
     state, *more = status.split(" - ")
     lateness = [part for part in more[:1] if re.search(r"\d", part) and not read_time(part)]
     barred = ""
-    if set(base.words(open_to_change)) & set(NO.split()):
+    if set(name_words(open_to_change)) & set(NO.split()):
         barred = "Moodle has this grade locked or overridden in its gradebook."
     elif re.search(r"^draft|[(（]", state, re.I):
         barred = f"The work was never submitted: Moodle says {state!r}."

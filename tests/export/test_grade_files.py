@@ -105,7 +105,7 @@ def test_brightspace_namesakes_are_never_guessed(filled, both_hand_in):
         grade_rows("Brightspace", [ONE, twin, TWO]), earning("Brightspace", earned)
     )
     assert marks(after) == ["", "", "6.25"]
-    assert re.search(r"One_101.*same name.*Enter 20 by hand", told)
+    assert re.search(r"One_101.*same name.*The mark is 20", told)
 
 
 def test_a_student_number_tells_brightspace_namesakes_apart(filled):
@@ -142,7 +142,7 @@ def test_two_students_never_share_a_cell(filled):
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_a_student_with_no_row_is_named(filled, platform):
     _, told = filled(grade_rows(platform, CLASS), earning(platform, EARNED | {(THREE, FIRST): 4}))
-    assert re.search("(?i)Three.*no row.*Enter 10", told)
+    assert re.search("(?i)Three.*no row.*The mark is 10", told)
 
 
 def test_a_student_excused_in_canvas_stays_excused(filled):

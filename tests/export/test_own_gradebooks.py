@@ -1,6 +1,7 @@
 """A lecturer's own list or workbook comes back as it was, with the marks in it."""
 
 import re
+from dataclasses import replace
 
 import openpyxl
 import pytest
@@ -119,6 +120,19 @@ def test_words_and_repeated_ids_are_left_and_named(filled):
     after, told = filled(rows, results, id_column="id", column="mark")
     assert [row[1:] for row in after[1:]] == [["", "ill"], ["", ""], ["", ""], ["", "4"]]
     assert "The cell says 'ill'" in told and "same name or id" in told
+
+
+@pytest.mark.parametrize("line", ["```", "-----", "#", "…"])
+def test_a_line_with_no_letter_or_digit_is_no_student(filled, line):
+    after, told = filled([["id", "5.1"], ["s_101", ""], [line]], earning(""), id_column="id")
+    assert after[1:] == [["s_101", "8"], [line]] and line not in told
+
+
+def test_folders_named_after_students_are_matched_by_name(filled):
+    results = class_of(result(ONE, FIRST, 8))
+    results.students["s_101"] = replace(results.students["s_101"], name="Student One")
+    rows = [["Matric", "Name"], ["A1", "One, Student"]]
+    assert filled(rows, results, id_column="Matric")[0][1][2] == "8"
 
 
 def test_a_missing_id_column_is_named(filled):

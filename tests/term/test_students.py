@@ -1,12 +1,15 @@
 """Who is who, who was set what, and who sat which version of an exam."""
 
 import json
+import re
+import zipfile
 
 import pytest
 
 from autograder import api
 from autograder.errors import CourseError
 from autograder.grading.results import Cause, Status
+from tests.export.classes import rows_in
 from tests.term.helpers import WRONG, edit
 
 
@@ -91,8 +94,9 @@ def more(term):
         text = text.replace("Double a number.", f"Double the number on page {name[-1]}.")
         term.solution.with_stem(name).write_text(f"---\nexam: quiz\n---\n{text}")
     with api.opened(term.course) as opened:
-        assigned = {"ann": "quiz_a", "bob": "quiz_a", "cy": "quiz_b", "di": "quiz_b"}
-        opened.store.put("exam", "quiz", {"versions": ["quiz_a", "quiz_b"], "assigned": assigned})
+        papers = {"ann": "quiz_a", "bob": "quiz_a", "cy": "quiz_b", "di": "quiz_b"}
+        seats = [[id, "", [], paper] for id, paper in papers.items()]
+        opened.store.put("exam", "quiz", {"versions": ["quiz_a", "quiz_b"], "seats": seats})
     return term
 
 
@@ -167,3 +171,42 @@ def test_in_a_class_of_three_neither_an_early_start_nor_an_extension_lowers_a_to
     assert totals(more) == ["16", "16", "8"]
     more.settings('[students.cy]\nextension = { quiz = "2127-01-01" }')
     assert totals(more) == ["16", "16", ""]
+
+
+def test_work_in_another_assignments_download_is_listed_and_escapes_no_penalty(more):
+    edit(more.course.settings, "# percent = 10", "percent = 25")
+    more.grade({"ann_LATE_1_11_a.ipynb": more.work(), "bob_2_12_a.ipynb": more.work(**WRONG)})
+    names = ["ann_1", "bob_2", *(f"s{n}_{n}" for n in range(3, 12))]
+    quiz = {f"{name}_21_a.ipynb": more.work("quiz_a") for name in names}
+    scores = more.grade(quiz | {f"{name}_22_b.ipynb": more.work() for name in names[:2]})
+    assert (scores["ann_1"], scores["bob_2"]) == (6, 8)
+    assert more.result("ann_1").attempt.prefix == "ann_LATE_1_11_"
+    [row] = [row for row in more.rows if row.cause is Cause.STRAY]
+    more.follow(row)
+    assert more.grade()["bob_2"] == 3
+
+
+def exported_to_canvas(term, *people):
+    rows = ["Student,ID,SIS Login ID,Section,Sums (1)", "Points Possible,,,,8"]
+    rows += [f'"{name}",{id},u{id},A,' for name, id in people]
+    exported = api.export(term.course, term.download({"g.csv": "\n".join(rows)}) / "g.csv")
+    marks = [row[-1] for row in rows_in(exported.files[0])[2:]]
+    return marks, " ".join(exported.lines), zipfile.ZipFile(exported.files[1]).namelist()
+
+
+def test_the_first_work_of_a_student_may_come_in_a_folder_named_after_them(canvas):
+    canvas.grade({"Lia van Dam/a.ipynb": canvas.work()})
+    marks, told, _ = exported_to_canvas(canvas, ("Lee, Ann", 101), ("van Dam, Lia", 112))
+    assert marks == ["3", "8"] and "Lia" not in told
+
+
+@pytest.mark.parametrize(("owner", "marks"), [("leeann_101", ["8", ""]), ("u200", ["3", "8"])])
+def test_a_folder_that_fits_a_namesake_who_was_in_no_download_fills_no_cell(canvas, owner, marks):
+    people = ("Lee, Ann", 101), ("Lee, Ann", 200), ("Kim, Jo", 102)
+    canvas.grade({"Ann Lee/a.ipynb": canvas.work()})
+    found, told, pages = exported_to_canvas(canvas, *people)
+    assert found == ["", "", "3"] and not any("leeann" in page for page in pages)
+    [heading] = re.findall(r"Two rows fit the folder Ann Lee.*?`(\[students.*?)`", told)
+    canvas.settings(f'{heading}\nsame_as = "{owner}"')
+    canvas.grade()
+    assert exported_to_canvas(canvas, *people)[0] == [*marks, "3"]

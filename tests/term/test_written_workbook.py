@@ -76,6 +76,13 @@ def test_the_sheet_has_the_guide_and_no_names_and_no_formulas(term):
     assert not any(cell.data_type == "f" for cell in cells)
 
 
+def test_a_name_that_canvas_ran_together_is_hidden_too(term):
+    text = "Chloé O'Neil says so. O'NEIL, Chloe. Chloé agrees, as does oneilchloé_1234."
+    term.grade({"oneilchloé_1234_9_a.ipynb": term.work(written=text)})
+    api.written(term.course)
+    assert rows_of(term)[-1][1] == "[name] says so. [name]. Chloé agrees, as does [name]."
+
+
 @pytest.mark.parametrize("mark", [5, -1, "good", "3/5", "nan"])
 def test_what_is_not_a_mark_is_named_and_pending_until_it_is_corrected(essays, mark):
     assert take_in(essays, marked(essays, "one.xlsx", first=mark, second=1)) == [None, 9, None]

@@ -15,6 +15,7 @@ from autograder.authoring import WrittenQuestion, written_questions
 from autograder.course import Course
 from autograder.course.files import digest, write_whole
 from autograder.course.labels import short_name
+from autograder.course.names import run_together, spellings
 from autograder.course.roster import Student
 from autograder.course.rubric import read_notebook
 from autograder.course.store import Store
@@ -24,6 +25,7 @@ from autograder.grading.results import Cause, ClassResults, Part, Result
 KIND = "workbook row"  # in the store
 WIDTHS = {"Key": 16, "Answer": 100, "Mark": 8, "Comment": 45, "Note": 40}
 CELL_CHARACTERS = 32_000  # a spreadsheet's cell holds 32,767
+MOST_NAME_WORDS = 6
 LINE_POINTS, TALLEST_ROW = 15, 409
 _TOP = Alignment(wrap_text=True, vertical="top")
 
@@ -111,12 +113,21 @@ def _key(secret: bytes, row: IssuedRow) -> str:
 
 def _without_name(text: str, student: Student) -> str:
     """Students sign their answers. A single word, such as Mark or Will, is left alone."""
-    words = re.findall(r"\w+", student.name)
-    names = [r"\W+".join(words[turn:] + words[:turn]) for turn in range(len(words))]
-    names = names if len(words) > 1 else []
-    labels = student.id, student.key, student.number, student.email
-    names += [re.escape(each) for each in labels if len(each) > 5 and re.search(r"[\d@]", each)]
-    return re.sub(rf"\b(?:{'|'.join(names)})\b", "[name]", text, flags=re.I) if names else text
+    names = {run_together(each.name) for each in (student, *student.aliases)}
+    words = list(re.finditer(r"\w+", text))
+    letters = [run_together(word[0]) for word in words]
+    for first in reversed(range(len(words))):  # from the end, so that the positions hold
+        if not any(letters[first] in name for name in names):
+            continue
+        for end in range(min(first + MOST_NAME_WORDS, len(words)), first + 1, -1):
+            if names & spellings(" ".join(letters[first:end])):
+                text = f"{text[: words[first].start()]}[name]{text[words[end - 1].end() :]}"
+                del words[first:]
+                break
+    for id in student.id, student.email, student.key, student.number:
+        if len(id) > 5 and re.search(r"[\d@]", id):
+            text = re.sub(rf"\b{re.escape(id)}\b", "[name]", text, flags=re.I)
+    return text
 
 
 def _cell_text(text: str) -> str:

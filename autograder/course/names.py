@@ -1,0 +1,34 @@
+"""Comparing students' names and ids, which platforms, folders and spreadsheets each respell."""
+
+import re
+import unicodedata
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a name, without the case, accents and punctuation that file names lose."""
+    parts = re.split(r"[\s,._-]", unicodedata.normalize("NFKD", name.casefold()))
+    return [word for part in parts if (word := re.sub(r"\W", "", part))]
+
+
+def run_together(name: str) -> str:
+    """A name as one word, as Canvas writes it: leeann for "Lee, Ann"."""
+    return "".join(name_words(name))
+
+
+def spellings(name: str) -> set[str]:
+    """A name as one word, with each of its parts first in turn: annlee and leeann."""
+    words = name_words(name)
+    return {"".join(words[n:] + words[:n]) for n in range(len(words))}
+
+
+def plain_name(name: str) -> str:
+    """A name's words in alphabetical order, as sites differ on which comes first."""
+    return " ".join(sorted(name_words(name)))
+
+
+def plain_id(id: str) -> str:
+    """An id without Brightspace's # and what a spreadsheet does to numbers: 007, 7.0, 1,007."""
+    id = unicodedata.normalize("NFKC", id).strip().lstrip("#'").casefold()
+    if re.fullmatch(r"(\d+|\d{1,3}([,.\s'’]\d{3})+)([.,]00?)?", id):
+        return re.sub(r"[.,]00?$|\D", "", id).lstrip("0") or "0"
+    return id
