@@ -1,4 +1,4 @@
-"""Agreement with lme4 and lmerTest on simulated data. data/make_fits.R stores their results."""
+"""Agreement with lme4, lmerTest and clubSandwich. The R scripts in data/ store their results."""
 
 import json
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from pytest import approx
 
@@ -45,3 +46,29 @@ def test_satterthwaite_agrees_with_lmertest(r):
     assert depdata.is_singular(fit) is r["singular"]
     if r["effects"] == "1":
         assert depdata.icc(fit) == approx(r["group_var"] / (r["group_var"] + r["scale"]), abs=1e-6)
+
+
+def mixed(data, effects):
+    model = smf.mixedlm("y ~ x + arm + time", data, groups="cluster", re_formula=effects)
+    return model.fit(method=["bfgs", "powell"])
+
+
+MODELS = {
+    "ols": lambda data: smf.ols("y ~ x + arm + time", data).fit(),
+    "fixed": lambda data: smf.ols("y ~ x + time + C(cluster)", data).fit(),
+    "binomial": lambda data: smf.glm("y ~ x + arm", data, family=sm.families.Binomial()).fit(),
+    "poisson": lambda data: smf.glm("y ~ x + arm", data, family=sm.families.Poisson()).fit(),
+    "intercept": lambda data: mixed(data, "1"),
+    "slope": lambda data: mixed(data, "time"),
+}
+JOINT_TESTS = pd.read_csv(FOLDER / "joint_tests.csv").to_dict("records")
+
+
+@pytest.mark.parametrize("r", JOINT_TESTS, ids=lambda r: f"{r['name']}-{r['model']}")
+def test_joint_test_agrees_with_clubsandwich(r):
+    test = depdata.joint_test(MODELS[r["model"]](SETS[r["name"]]), r["terms"].split(), "cluster")
+    if r["model"] in ("ols", "fixed"):
+        assert test[["F", "df_denom", "p"]].tolist() == approx([r["F"], r["df_denom"], r["p"]])
+    # With weights, CR2 needs a matrix square root, and clubSandwich takes another one.
+    assert test["F"] == approx(r["F"], rel=0.03)
+    assert test["df_denom"] == approx(r["df_denom"], rel=0.001)
