@@ -4,16 +4,17 @@ The caller says which columns hold numbers, so a stray word is an error and neve
 """
 
 import re
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from depdata.spellings import folded, respellings
 from depdata.spreadsheets import THOUSANDS, Table, find_table, number, plain, tidy
 
-NO_VALUE = {"", ".", "-", "–", "—", "?", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "\\n"}
+NO_VALUE = {"", ".", "-", "–", "—", "?", "na", "n/a", "n.a.", "nan", "null"}
+NO_VALUE |= {"#n/a", "#null!", "<na>", "\\n"}  # from Excel, SPSS, pandas and MySQL
 SUMMARY = r"(?:grand |sub-? ?)?totals?\b.*|(?:sum|mean|average):?"
 NINES = [float("9" * digits + tail) for digits in range(2, 7) for tail in ("", ".9", ".99")]
 MOST_CATEGORIES = 10  # A column of labels with more whole numbers than this holds ids.
@@ -33,26 +34,24 @@ def read_columns(
 
     The separator, the encoding, the sheet and the header line are found for you.
 
-    Parameters
-    ----------
-    numbers, labels, categories
-        Columns to read as floats, as text, and as categories of text in their natural order
-        ("6" before "12").
-    missing
-        Each column's codes for a missing value, such as ``{"bmi": [99]}``. A plain list, such as
-        ``[-99]``, is for every column but one of ids.
-    decimal
-        "." or ",". Needed only when every number could be read both ways.
-    sheet
-        Needed only when several sheets have these columns.
+    Args:
+        path: The file.
+        numbers, labels, categories: The columns to read as floats, as text, and as categories in
+            their natural order ("6" before "12"). Yes, yes and Y become one label.
+        missing: Each column's codes for a missing value, such as {"bmi": [99]}. A plain list,
+            such as [-99], is for every column but one of ids.
+        decimal: "." or ",". It is needed only when every number could be read both ways.
+        sheet: The sheet's name. It is needed only when several sheets have these columns.
 
-    Returns
-    -------
-    A DataFrame indexed by line in the file. Anything in doubt raises a ValueError that names it.
+    Returns:
+        A DataFrame indexed by line in the file. A cell in doubt raises a ValueError that names it.
 
-    Examples
-    --------
-    >>> read_columns("study.xlsx", ["bmi"], ["clinic"], {"bmi": [99]})  # doctest: +SKIP
+    Example:
+        >>> import depdata
+        >>> from depdata.paths import DATA
+        >>> path = DATA / "phaa_clinics.csv"
+        >>> depdata.read_columns(path, ["bmi"], ["smoker"], missing={"bmi": [99]}).shape
+        (966, 2)
     """
     if any(isinstance(given, str) for given in (numbers, labels, categories)):
         raise ValueError('Give the columns in brackets, as ["age"].')
@@ -156,22 +155,19 @@ def _refuse_summary_rows(rows: dict[int, list[str]]) -> None:
 
 
 def _labels(cells: pd.Series) -> pd.Series:
-    """Give Rural, rural and RURAL one spelling. Refuse Aa and aa, or 7 and 07, which may differ."""
+    """Give each label one spelling. Refuse Aa beside aa, or 7 beside 07, which may differ."""
+    whole = cells.str.replace(r"^(-?\d+)[.,]00?$", r"\1", regex=True)
+    changes = respellings(whole)
+    labels = whole.map(lambda label: changes.get(label, label))
     first: dict[str, str] = {}
-    spelling = {}
-    for written in cells.value_counts().index:  # the commonest spelling is the one kept
-        label = re.sub(r"^(-?\d+)[.,]00?$", r"\1", str(written))
-        key = unicodedata.normalize("NFKC", label).casefold().rstrip(".").lstrip("0")
-        spelling[written] = first.setdefault(key, label)
-        is_word = re.fullmatch(r"no|\D{3,}", key)
-        case_may_matter = re.search(r"[a-z][A-Z]", f"{label} {first[key]}")  # as in genotype AaBb
-        if label != first[key] and (case_may_matter or not is_word):
-            line = cells.eq(written).idxmax()
+    for label in labels.value_counts().index:
+        other = first.setdefault(folded(label).lstrip("0"), label)
+        if label != other:
             raise ValueError(
-                f"Line {line} has {label!r} in {cells.name!r}, and another line has "
-                f"{first[key]!r}. Spell them alike if they are the same. If not, rename one."
+                f"Line {labels.eq(label).idxmax()} has {label!r} in {cells.name!r}, and another "
+                f"line has {other!r}. Spell them alike if they are the same. If not, rename one."
             )
-    return cells.map(spelling)
+    return labels
 
 
 def _in_order(labels: pd.Series) -> pd.Categorical:
@@ -202,7 +198,8 @@ def _numbers(
         if 2 * len(unread) > len(cells):
             raise ValueError(
                 f"Line {unread.index[0]} has {unread.iloc[0]!r} in {name!r}, which is not a "
-                "number, and most of that column is text. List it as a label or a category."
+                "number, and most of that column is text. List it as a label or a category. If "
+                "it is a quantity, remove any units, and give a date as days since the start."
             )
     readings.sort(key=lambda reading: sum(values.isna().sum() for values in reading.values()))
     best, other = readings[0], readings[-1]

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 import patsy
 
-from depdata.analysis.choosing import choose
-from depdata.analysis.findings import Analysis
-from depdata.analysis.question import estimand_from
+from depdata.analysis.analysis_result import Analysis
+from depdata.analysis.choosing import choose_model
+from depdata.analysis.estimand import estimand_from
 from depdata.analysis.study import Study
-from depdata.stats.formula import parse
+from depdata.stats.formula import parse, require_formula_and_data
 from depdata.stats.marginal_model import MarginalFit
 
 
@@ -36,8 +36,8 @@ def analyse(
     asks for it.
 
     Args:
-        formula: The outcome and the predictors, as in statsmodels. "y ~ 1" gives a plain mean,
-            prevalence or rate.
+        formula: The outcome and the predictors, as in statsmodels. With no time, "y ~ 1" gives a
+            plain mean, prevalence or rate.
         data: A DataFrame with one row for each measurement. Incomplete rows are left out.
         groups: The column of clusters, or nested columns with the largest unit first. With
             repeated measurements of people, the person is the smallest unit.
@@ -57,19 +57,20 @@ def analyse(
         An `Analysis`, with `table`, `report()`, `checks`, `methods`, `code` and `forest_plot()`.
 
     Example:
+        >>> import depdata
         >>> clinics = depdata.load_clinics()
         >>> result = depdata.analyse(
         ...     "referred ~ age + smoker", clinics, "clinic_id", kind="binary", time=None
         ... )
-        >>> table = result.table
+        >>> print(result.report())
+                          Odds ratio          95% CI        p
     """
+    require_formula_and_data(formula, data)
     estimand = estimand_from(kind, measure, question, follow_up, trials)
-    if isinstance(formula, str) and parse(formula)[1] == [[]] and time is None:
+    if estimand.kind == "binary" and parse(formula).terms == [[]] and time is None:
         # The log-odds scale keeps the interval for a prevalence between 0 and 1.
-        estimand = (
-            replace(estimand, measure="odds_ratio") if estimand.kind == "binary" else estimand
-        )
+        estimand = replace(estimand, measure="odds_ratio")
     scope = patsy.EvalEnvironment.capture(1)
     study = Study(formula, data, groups, time, estimand, event, references or {}, scope)
     ordinary = MarginalFit.independent(study.design, estimand.family, estimand.has_trials)
-    return Analysis(study, choose(study, ordinary), ordinary)
+    return Analysis(study, choose_model(study, ordinary), ordinary)

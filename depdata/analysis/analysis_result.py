@@ -11,9 +11,9 @@ import pandas as pd
 from depdata.analysis import wording
 from depdata.analysis.choosing import Choice
 from depdata.analysis.methods import methods_paragraph, table_title
-from depdata.analysis.script import script
+from depdata.analysis.script import reproducing_code
 from depdata.analysis.study import Study
-from depdata.analysis.warning_signs import run_checks
+from depdata.analysis.study_checks import run_checks
 from depdata.stats.glmm_result import Summary
 from depdata.stats.marginal_model import MarginalFit
 from depdata.stats.robust import hotelling_test, intervals, sandwich_table
@@ -47,11 +47,11 @@ class Analysis:
     def __init__(self, study: Study, choice: Choice, ordinary: MarginalFit) -> None:
         self._study, self._choice, self._ordinary = study, choice, ordinary
         self.data = study.data
-        self._sandwich = Sandwich(choice.fit.working_fit(choice.drop_out), study.levels[0])
+        self._sandwich = Sandwich(choice.fit.working_fit(choice.drop_out), study.clusters)
         self.coefficients = sandwich_table(self._sandwich, calibrate=True)
         self._require_replication()
         self.table = intervals(self.coefficients, ratios=study.estimand.is_ratio)
-        if study.estimand.family == "binomial" and not study.has_predictors:
+        if study.estimand.family == "binomial" and not study.terms:
             self.table.iloc[:, :3] = 1 - 1 / (1 + self.table.iloc[:, :3])  # from odds to risk
         self.title = table_title(study)
 
@@ -67,7 +67,7 @@ class Analysis:
 
     @cached_property
     def code(self) -> Summary:
-        return Summary(script(self._study, self._choice))
+        return Summary(reproducing_code(self._study, self._choice))
 
     def report(self) -> pd.DataFrame:
         """The table in words and rounded numbers, with a joint test for each set of categories.
@@ -77,27 +77,22 @@ class Analysis:
         """
         study, rows = self._study, {}
         ratio = study.estimand.is_ratio
-        if not study.has_predictors:
-            level = {"continuous": "Mean", "binary": "Proportion", "count": "Rate"}
-            rows["Overall"] = wording.with_interval(self.table.iloc[0, :3], ratio)
-            return pd.DataFrame.from_dict(
-                rows, "index", columns=[level[study.estimand.kind], "95% CI"]
-            )
+        if not study.terms:
+            overall = wording.with_interval(self.table.iloc[0, :3], ratio)
+            return pd.DataFrame([overall], ["Overall"], [study.estimand.average_name, "95% CI"])
         names = wording.coefficient_labels(study)
-        for term in study.terms[1:]:
+        for term in study.terms:
             for k in term.coefficients:
                 *limits, p = self.table.iloc[k]
-                rows[names[k]] = [
-                    *wording.with_interval(limits, ratio),
-                    wording.p_text(p),
-                ]
+                rows[names[k]] = [*wording.with_interval(limits, ratio), wording.p_text(p)]
             if len(term.coefficients) > 1 and not wording.partners(study, term):
                 try:
                     p = wording.p_text(hotelling_test(self._sandwich, term.coefficients)["p"])
                 except ValueError:
                     p = "too few clusters"
                 rows[f"{wording.term_label(study, term)}: joint test"] = ["", "", p]
-        return pd.DataFrame.from_dict(rows, "index", columns=[self._measure, "95% CI", "p"])
+        columns = [study.estimand.measure_name, "95% CI", "p"]
+        return pd.DataFrame.from_dict(rows, "index", columns=columns)
 
     def describe_data(self) -> pd.DataFrame:
         """Summarise each column that the analysis used, before any row was left out.
@@ -107,7 +102,7 @@ class Analysis:
         """
         rows = {
             name: [column.count(), column.isna().sum(), _values(column, name in self._study.groups)]
-            for name, column in self.data[self._study.columns].items()
+            for name, column in self._study.all_rows.items()
         }
         return pd.DataFrame.from_dict(rows, "index", columns=["present", "missing", "values"])
 
@@ -117,16 +112,9 @@ class Analysis:
         Returns:
             A matplotlib Figure. `.savefig("forest.png", dpi=300)` saves it.
         """
-        from depdata.analysis.forest import forest_plot  # matplotlib is slow to import
+        from depdata.analysis import plots  # matplotlib is slow to import
 
-        study = self._study
-        if not study.has_predictors:
-            return forest_plot(
-                self.table.set_axis(["Overall"]), self.title, self.report().columns[0]
-            )
-        order = [k for term in study.terms[1:] for k in term.coefficients]
-        table = self.table.set_axis(wording.coefficient_labels(study)).iloc[order]
-        return forest_plot(table, self.title, self._measure, null=int(study.estimand.is_ratio))
+        return plots.draw_forest(self._study, self.table, self.title)
 
     def cluster_plots(self) -> "Figure":
         """Draw each cluster's outcome against its size, and residuals against fitted values.
@@ -134,13 +122,9 @@ class Analysis:
         Returns:
             A matplotlib Figure.
         """
-        from depdata.analysis.forest import cluster_plots
+        from depdata.analysis import plots
 
-        return cluster_plots(self._study, self._ordinary.fittedvalues.to_numpy())
-
-    @property
-    def _measure(self) -> str:
-        return self._study.estimand.measure.replace("_", " ").capitalize()
+        return plots.draw_clusters(self._study, self._ordinary.fittedvalues.to_numpy())
 
     def __repr__(self) -> str:
         checks = [
@@ -185,7 +169,7 @@ def _values(column: pd.Series, is_cluster: bool) -> str:
         return f"{len(counts):,} labels"
     if len(counts) > 5:
         return f"{column.min():g} to {column.max():g}, mean {column.mean():.4g}"
-    return ", ".join(f"{str(value).removesuffix('.0')} ({n:,})" for value, n in counts.items())
+    return ", ".join(f"{wording.value_label(value)} ({n:,})" for value, n in counts.items())
 
 
 def _html_table(table: pd.DataFrame) -> str:

@@ -1,9 +1,9 @@
 """What is to be estimated, and on which scale."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-KINDS = ("continuous", "binary", "count")
 QUESTIONS = ("population-averaged", "cluster-specific")
 MEASURES = {
     "continuous": ("difference",),
@@ -22,7 +22,7 @@ FAMILY_OF = {
 
 @dataclass(frozen=True)
 class Estimand:
-    """`size` names the column of denominators or of person-time, if there is one."""
+    """What is estimated. `size` names the column of denominators or person-time, if any."""
 
     kind: str
     measure: str
@@ -32,6 +32,14 @@ class Estimand:
     @property
     def family(self) -> str:
         return FAMILY_OF[self.measure]
+
+    @property
+    def measure_name(self) -> str:
+        return self.measure.replace("_", " ").capitalize()
+
+    @property
+    def average_name(self) -> str:
+        return {"continuous": "Mean", "binary": "Proportion", "count": "Rate"}[self.kind]
 
     @property
     def is_ratio(self) -> bool:
@@ -44,7 +52,7 @@ class Estimand:
 
 def estimand_from(kind: Any, measure: Any, question: Any, follow_up: Any, trials: Any) -> Estimand:
     """The estimand that the arguments of `analyse` describe, if they agree with each other."""
-    kind, question = _one_of("kind", kind, KINDS), _one_of("question", question, QUESTIONS)
+    kind, question = _one_of("kind", kind, MEASURES), _one_of("question", question, QUESTIONS)
     if measure is None:
         measure = MEASURES[kind][0]
     measure = _one_of(f"For a {kind} outcome, measure", measure, MEASURES[kind])
@@ -73,11 +81,11 @@ def estimand_from(kind: Any, measure: Any, question: Any, follow_up: Any, trials
     return Estimand(kind, measure, cluster_specific, size)
 
 
-def _one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:
-    def plain(text: Any) -> str:
+def _one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    def letters(text: Any) -> str:
         return "".join(filter(str.isalpha, str(text).lower()))
 
     for choice in choices:
-        if plain(choice) == plain(value):
+        if letters(choice) == letters(value):
             return choice
     raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from depdata.analysis.choosing import Choice, Schedule
+from depdata.analysis.choosing import Choice
 from depdata.analysis.study import Study
-from depdata.analysis.wording import plain_name, term_label
+from depdata.analysis.wording import factor_label, term_label, value_label
 from depdata.stats.covariances import RandomEffects
 from depdata.stats.glmm_result import TITLES, GLMMResult
 
@@ -19,19 +19,19 @@ REGRESSIONS = {
 
 def table_title(study: Study) -> str:
     """The scale, the outcome, the event and the question."""
-    estimand, outcome = study.estimand, plain_name(study, study.outcome)
+    estimand, outcome = study.estimand, factor_label(study, study.outcome)
     if study.event is not None:
-        outcome += f" = {str(study.event).removesuffix('.0')}"
+        outcome += f" = {value_label(study.event)}"
     elif estimand.has_trials:
         outcome += f" out of {estimand.size}"
-    elif estimand.kind == "count" and not study.has_predictors:
+    elif estimand.kind == "count" and not study.terms:
         outcome += f" per unit of {estimand.size}" if estimand.size else " per row"
-    if not study.has_predictors:
-        level = {"continuous": "Mean of", "binary": "Proportion with", "count": "Rate of"}
+    if not study.terms:
+        joining = "with" if estimand.kind == "binary" else "of"
         over = f"in a typical {study.groups[-1]}" if estimand.cluster_specific else "overall"
-        return f"{level[estimand.kind]} {outcome} {over}"
-    scale = f"{estimand.measure.replace('_', ' ').capitalize()}s for"
-    scale = "Differences in mean" if estimand.kind == "continuous" else scale
+        return f"{estimand.average_name} {joining} {outcome} {over}"
+    is_mean = estimand.kind == "continuous"
+    scale = "Differences in mean" if is_mean else f"{estimand.measure_name}s for"
     question = "cluster-specific" if estimand.cluster_specific else "population-averaged"
     return f"{scale} {outcome} ({question})"
 
@@ -39,7 +39,7 @@ def table_title(study: Study) -> str:
 def methods_paragraph(study: Study, choice: Choice) -> str:
     """What was analysed, what was estimated, by which model, and how the intervals were made."""
     title = table_title(study)
-    estimated = ("" if study.has_predictors else "the ") + title[0].lower() + title[1:]
+    estimated = ("" if study.terms else "the ") + title[0].lower() + title[1:]
     sentences = [
         _sample(study),
         *_clustering(study),
@@ -58,7 +58,7 @@ def _sample(study: Study) -> str:
         f"{level.max() + 1:,} {'clusters' if k == 0 else 'smaller units'} ({name})"
         for k, (name, level) in enumerate(zip(study.groups, study.levels, strict=True))
     ]
-    sizes = np.bincount(study.levels[0])
+    sizes = np.bincount(study.clusters)
     spread = f"{sizes.min():,} to {sizes.max():,}" if np.ptp(sizes) else f"{sizes[0]:,}"
     text = f"We analysed {len(study.rows):,} observations in {_listed(counts)}"
     text += f", with {spread} rows in each cluster." if sizes.max() > 1 else "."
@@ -68,15 +68,17 @@ def _sample(study: Study) -> str:
         text += f" in a total of {study.sizes.sum():,.6g} ({size})." if size else "."
     if left_out := len(study.data) - len(study.rows):
         text += f" We left out {left_out:,} of {len(study.data):,} rows for missing values."
+    if study.carried:
+        text += f" Each {study.groups[-1]}'s first {_listed(study.carried)} applied at all times."
     return text
 
 
 def _clustering(study: Study) -> list[str]:
-    if study.estimand.size or study.levels[0].max() + 1 == len(study.y):
+    if study.estimand.size or len(study.cluster_sizes) == len(study.y):
         return []
     ones = np.ones(len(study.y))
     try:
-        part = RandomEffects.estimate(np.c_[ones, study.y, ones], study.levels[0])
+        part = RandomEffects.estimate(np.c_[ones, study.y, ones], study.clusters)
     except ValueError:  # the outcome never varies within a cluster
         return []
     ratio = part.loadings.item() ** 2
@@ -113,7 +115,7 @@ def _model(study: Study, choice: Choice) -> str:
 
 
 def _terms(study: Study) -> list[str]:
-    names = [term_label(study, term) for term in study.terms[1:]]
+    names = [term_label(study, term) for term in study.terms]
     if not names:
         return []
     text = f"The model included {_listed(names)}"
@@ -129,12 +131,12 @@ def _reasons(study: Study, choice: Choice) -> list[str]:
     if len(choice.compared) > 1:
         names = [name if name == "unstructured" else f"random {name}" for name in choice.compared]
         reasons.append(f"AIC chose the covariance from these: {', '.join(names)}.")
-    if study.time and (schedule := Schedule(study)).follows_people and not schedule.is_complete:
+    if study.schedule and study.schedule.follows_people and not study.schedule.is_complete:
         reasons.append(
             "People contributed the visits that they had, assuming that the rest were missing at "
             "random given the predictors and earlier outcomes."
         )
-    unequal = np.ptp(np.bincount(study.levels[0], study.sizes)) > 0
+    unequal = np.ptp(study.cluster_sizes) > 0
     if choice.size_may_matter:
         reasons.append(
             "People in large and small clusters had the same weight, because the outcome may go "

@@ -9,12 +9,19 @@ from matplotlib.figure import Figure
 
 from depdata import style
 from depdata.analysis.study import Study
-from depdata.analysis.wording import with_interval
+from depdata.analysis.wording import coefficient_labels, with_interval
 
 
 @style.styled
-def forest_plot(table: pd.DataFrame, title: str, scale: str, null: int | None = None) -> Figure:
-    """One line a row of `table`. A `null` of 1 marks ratios, which get a log scale."""
+def draw_forest(study: Study, table: pd.DataFrame, title: str) -> Figure:
+    """One line for each row of the report. Ratios get a log scale."""
+    scale, null = study.estimand.average_name, None
+    if study.terms:
+        scale, null = study.estimand.measure_name, int(study.estimand.is_ratio)
+        order = [k for term in study.terms for k in term.coefficients]
+        table = table.set_axis(coefficient_labels(study)).iloc[order]
+    else:
+        table = table.set_axis(["Overall"])
     narrow = style.on_phone()
     unbroken = [_literal(name).replace(" = ", "\xa0=\xa0") for name in table.index]
     names = [textwrap.fill(name, 18 if narrow else 28) for name in unbroken]
@@ -64,13 +71,11 @@ def _ratio_ticks(low: float, high: float, most: int) -> np.ndarray:
 
 
 @style.styled
-def cluster_plots(study: Study, fitted: np.ndarray) -> Figure:
+def draw_clusters(study: Study, fitted: np.ndarray) -> Figure:
     """`fitted` holds each row's mean, risk or rate."""
     figure, (a, b) = style.panels(2)
-    clusters, kind = study.levels[0], study.estimand.kind
-    sizes = np.bincount(clusters, study.sizes)
-    level = {"continuous": "Mean", "binary": "Proportion", "count": "Rate"}[kind]
-    means = np.bincount(clusters, study.y) / sizes
+    sizes, level = study.cluster_sizes, study.estimand.average_name
+    means = np.bincount(study.clusters, study.y) / sizes
     across, label = sizes, _literal(f"Total {study.estimand.size or 'rows'} in the cluster")
     if np.ptp(sizes) < 1e-9:
         across, label = means.argsort().argsort() + 1, "Clusters, from lowest to highest"
@@ -80,21 +85,14 @@ def cluster_plots(study: Study, fitted: np.ndarray) -> Figure:
     a.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True, min_n_ticks=1))
 
     residuals, title = study.y - fitted * study.sizes, "B. Each row"
-    if kind != "continuous":  # single events show nothing, so average rows of like fitted value
+    if study.estimand.kind != "continuous":  # single events show nothing, so average similar rows
         edges = np.quantile(fitted, np.linspace(0, 1, 21)[1:-1])
         bins = np.unique(np.searchsorted(edges, fitted), return_inverse=True)[1]
         totals = np.bincount(bins, study.sizes)
         fitted = np.bincount(bins, fitted * study.sizes) / totals
         residuals, title = np.bincount(bins, residuals) / totals, "B. Groups of similar rows"
-    small = len(fitted) > 100
-    b.plot(
-        fitted,
-        residuals.round(12),
-        "o",
-        color=style.TEAL,
-        markersize=2.5 if small else 5,
-        alpha=0.5,
-    )
+    marker_size = 2.5 if len(fitted) > 100 else 5
+    b.plot(fitted, residuals.round(12), "o", color=style.TEAL, markersize=marker_size, alpha=0.5)
     b.axhline(0, color=style.INK, linestyle="--", linewidth=1)
     b.set(title=title, xlabel=f"Fitted {level.lower()}", ylabel="Residual")
     return figure

@@ -16,7 +16,7 @@ IMPORTS = {
 WIDTH = 79
 
 
-def script(study: Study, choice: Choice) -> str:
+def reproducing_code(study: Study, choice: Choice) -> str:
     """Code that starts from `data` and ends with `table`."""
     estimand = study.estimand
     largest = quoted(study.current(study.groups[0]))
@@ -28,7 +28,7 @@ def script(study: Study, choice: Choice) -> str:
         f"tests = depdata.robust(fit, {largest}, calibrate=True{drop_out})",
         f"table = depdata.intervals(tests{ratios})",
     ]
-    if estimand.family == "binomial" and not study.has_predictors:
+    if estimand.family == "binomial" and not study.terms:
         lines.append('odds = table[["estimate", "low", "high"]]')
         lines.append('table[["estimate", "low", "high"]] = odds / (1 + odds)')
     body = "\n".join(lines)

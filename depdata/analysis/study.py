@@ -3,13 +3,16 @@
 import keyword
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import patsy
 
-from depdata.analysis.question import Estimand
+from depdata.analysis.estimand import Estimand
+from depdata.analysis.schedule import Schedule
+from depdata.spellings import folded, in_full, respellings
 from depdata.stats.design import Design
 from depdata.stats.formula import columns_named, list_some, parse, require_column
 from depdata.stats.marginal_model import nested_clusters
@@ -18,15 +21,20 @@ from depdata.stats.outcomes import checked_outcome
 MOST_PERIODS = 60
 # A column with one of these names would hide the function that a formula calls by it.
 RESERVED = ("C", "I", "Q", "np")
-YES_AND_NO = [("1", "0"), ("true", "false"), ("yes", "no"), ("y", "n")]
 
 
 class Study:
     """The complete rows of a study, coded for fitting.
 
+    rows, all_rows: the columns that are used, without and with the incomplete rows.
     preparation: lines of pandas that make `rows` from `data`, as is done here.
-    groups, levels: the column and the numbers of each level of clustering, the largest first.
+    groups, levels: each level of clustering, the largest first, as its column's name and as each
+        row's unit, numbered from 0. `clusters` is the largest level.
+    smallest: a column of `rows` whose labels tell the smallest units apart.
     original: the user's name for each column that had to be renamed or renumbered.
+    carried: the predictors that were recorded at the first visit only, and copied to the others.
+    y, sizes: each row's outcome, and its denominator or person-time, which is 1 if none is given.
+    terms: the formula's terms in the order in which they were written, without the intercept.
     """
 
     def __init__(
@@ -40,7 +48,7 @@ class Study:
         references: Mapping[str, Any],
         scope: patsy.EvalEnvironment,
     ) -> None:
-        self.groups = _checked_arguments(formula, data, groups, time, references)
+        self.groups = _checked_arguments(groups, time, references)
         self.formula, self.data, self.time, self.estimand = formula, data, time, estimand
         self.original: dict[str, str] = {}
         self.event: Any = None
@@ -51,6 +59,8 @@ class Study:
                 "Keep the intercept: remove the 0 or -1 from the formula. For the mean or "
                 'prevalence in each group, analyse that group\'s rows with "outcome ~ 1".'
             )
+        if outcome.startswith("C("):
+            raise ValueError(f"Write the outcome without C(), in place of {outcome}.")
         outcomes = list(columns_named([outcome], data))
         self.predictors = list(columns_named([code for term in terms for code in term], data))
         self.outcome = outcomes[0] if _is_column(outcome) else outcome
@@ -58,7 +68,15 @@ class Study:
             raise ValueError(f"{both.pop()} is the outcome, so it cannot have another role too.")
 
         others = [name for name in (time, estimand.size) if name is not None]
-        self._keep_complete_rows([*outcomes, *self.predictors, *self.groups, *others])
+        columns = list(dict.fromkeys([*outcomes, *self.predictors, *self.groups, *others]))
+        for name in columns:
+            require_column(name, data)
+        self.rows = data[columns].copy()
+        self.preparation = [f"columns = {quoted(columns)}", "rows = data[columns].copy()"]
+        self._unify_spellings()
+        self.carried = self._carry_baseline_values()
+        self.all_rows = self.rows
+        self._keep_complete_rows()
         self._code_outcome(outcome, event)
         self._code_categories(references)
         self._number_clusters()
@@ -69,13 +87,12 @@ class Study:
         self.design = Design(self.formula, self.rows, self.current(self.groups[0]), scope, size)
         family = {"continuous": "gaussian", "binary": "binomial", "count": "poisson"}[estimand.kind]
         self.y, self.sizes = checked_outcome(self.design, family)
-        written = parse(self.formula)[1]
-        self.terms = sorted(
-            self.design.terms(),
-            key=lambda term: written.index(list(term.factors)) if term.factors else -1,
-        )
-        if estimand.kind == "continuous" and len(np.unique(self.y[:1000])) <= 2:
-            self._require_a_measurement()
+        self.cluster_sizes = np.bincount(self.clusters, self.sizes)
+        written = parse(self.formula).terms
+        self.terms = [term for term in self.design.terms() if term.factors]
+        self.terms.sort(key=lambda term: written.index(list(term.factors)))
+        if estimand.kind == "continuous" and len(pd.unique(self.y)) <= 2:
+            raise ValueError(f'{self.outcome} has at most two values. Should kind be "binary"?')
 
     def current(self, name: str) -> str:
         """What a column of the user's is called in `rows`."""
@@ -85,44 +102,59 @@ class Study:
     def times(self) -> pd.Series:
         return self.rows[self.current(str(self.time))]
 
-    @property
-    def has_predictors(self) -> bool:
-        return len(self.design.names) > 1
+    @cached_property
+    def schedule(self) -> Schedule | None:
+        has_trials = self.estimand.has_trials
+        return Schedule(self.levels[-1], self.times, has_trials) if self.time else None
 
     @property
     def assumes_constant_effects(self) -> bool:
         """Whether there are predictors besides time, and none may change its effect over time."""
-        timed = [term for term in self.terms[1:] if self.involves_time(term.columns)]
-        return len(timed) < len(self.terms[1:]) and all(len(term.columns) == 1 for term in timed)
+        timed = [term for term in self.terms if self.involves_time(term.columns)]
+        return len(timed) < len(self.terms) and all(len(term.columns) == 1 for term in timed)
 
     def involves_time(self, columns: list[str]) -> bool:
         names = [self.time, *self.time_markers] if self.time else []
         return any(self.current(name) in columns for name in names)
 
-    def _keep_complete_rows(self, names: list[str]) -> None:
-        self.columns = names = list(dict.fromkeys(names))
-        for name in names:
-            require_column(name, self.data)
-        self.rows = self.data[names].copy()
-        gaps = self.rows.isna().to_numpy()
-        self.missing = {name: int(n) for name, n in zip(names, gaps.sum(axis=0), strict=True) if n}
-        if self.missing:
-            self.rows = self.rows[~gaps.any(axis=1)].copy()
-        self.preparation = [f"columns = {quoted(names)}", "rows = data[columns].dropna().copy()"]
+    def _unify_spellings(self) -> None:
+        for name, column in self.rows.items():
+            is_text = column.dtype.kind == "O" and column.dtype != "category"
+            if is_text and (changes := respellings(column)):
+                self._set(name, column.replace(changes), f"{_column(name)}.replace({changes})")
+
+    def _carry_baseline_values(self) -> list[str]:
+        """REDCap and the like put a person's arm and age on the first of their rows alone."""
+        with_gaps = [name for name in self.predictors if self.rows[name].hasnans]
+        if self.time is None or not with_gaps:
+            return []
+        is_ordered = self.rows[self.time].dtype.kind in "iufmM"
+        rows = self.rows.sort_values(self.time, kind="stable") if is_ordered else self.rows
+        later = rows[rows.duplicated(self.groups).to_numpy()]
+        carried = [name for name in with_gaps if later[name].isna().all() and len(later)]
+        for name in carried:
+            first = self.rows.groupby(self.groups, observed=True)[name].transform("first")
+            code = f'rows.groupby({quoted(self.groups)})[{quoted(name)}].transform("first")'
+            self._set(name, first, code)
+        return carried
+
+    def _keep_complete_rows(self) -> None:
+        gaps = self.rows.isna()
+        self.missing = ", ".join(f"{n:,} lack {name}" for name, n in gaps.sum().items() if n)
+        self.rows = self.rows[~gaps.to_numpy().any(axis=1)].copy()
+        self.preparation.append("rows = rows.dropna().copy()")
         if self.rows.empty:
-            counts = ", ".join(f"{n} in {name}" for name, n in self.missing.items())
-            raise ValueError(f"There are no complete rows (missing values: {counts or 'none'}).")
+            raise ValueError(f"There are no complete rows: {self.missing or 'the table is empty'}.")
         for name, dtype in self.rows.dtypes.items():  # statsmodels needs plain numbers
             plain = self.rows[name].infer_objects().dtype if dtype.kind == "O" else dtype
             plain = getattr(plain, "numpy_dtype", plain)
             if plain.kind in "biuf" and plain != dtype:
-                self._set(name, self.rows[name].astype(plain), f'{{}}.astype("{plain}")')
+                self._set(name, self.rows[name].astype(plain), f'{_column(name)}.astype("{plain}")')
 
     def _set(self, name: str, values: Any, code: str) -> None:
-        """Replace a column. In `code`, which does the same, {} stands for the column."""
-        column = f"rows[{quoted(name)}]"
+        """Replace a column, and note the code that does the same."""
         self.rows[name] = values
-        self.preparation.append(f"{column} = {code.replace('{}', column, 1)}")
+        self.preparation.append(f"{_column(name)} = {code}")
 
     def _code_outcome(self, code: str, event: Any) -> None:
         if self.estimand.kind != "binary":
@@ -136,19 +168,16 @@ class Study:
             return
         column = self.rows[self.outcome]
         values = sorted(column.unique().tolist(), key=str)
-        if len(values) != 2:
-            advice = (
-                "There is nothing to model."
-                if len(values) < 2
-                else "Correct any typing errors and missing codes. For cases out of n, give "
-                "trials as the column that holds n."
-            )
+        if len(values) == 1:
+            raise ValueError(f"{self.outcome} is always {values[0]}, so there is nothing to model.")
+        if len(values) > 2:
             raise ValueError(
                 f"A binary outcome has two values, and {self.outcome} has {list_some(values)}. "
-                + advice
+                "Correct any typing errors and missing codes, or merge its categories into two. "
+                "For cases out of n, give trials as the column that holds n."
             )
-        if event is None:
-            event = next((y for y, n in YES_AND_NO if {y, n} == set(map(_spelt, values))), None)
+        if event is None and set(map(in_full, values)) == {"yes", "no"}:
+            event = "yes"
         if event is None:
             raise ValueError(
                 f"{self.outcome} is coded {values[0]} and {values[1]}. Which is the event? Give "
@@ -156,8 +185,8 @@ class Study:
             )
         self.event = _find(event, values, self.outcome, "event")
         if column.dtype.kind not in "iuf" or values != [0, self.event] or self.event != 1:
-            recoded = (column == self.event).astype(int)
-            self._set(self.outcome, recoded, f"({{}} == {quoted(self.event)}).astype(int)")
+            code = f"({_column(self.outcome)} == {quoted(self.event)}).astype(int)"
+            self._set(self.outcome, (column == self.event).astype(int), code)
 
     def _code_categories(self, references: Mapping[str, Any]) -> None:
         in_model = dict.fromkeys([*self.predictors, *([self.time] if self.time else [])])
@@ -174,19 +203,24 @@ class Study:
             elif levels == column.cat.categories.tolist():
                 continue
             coded = pd.Categorical(column.astype(object), levels)
-            self._set(name, coded, f"pd.Categorical({{}}.tolist(), {quoted(levels)})")
+            self._set(name, coded, f"pd.Categorical({_column(name)}.tolist(), {quoted(levels)})")
 
     def _number_clusters(self) -> None:
         self.levels = nested_clusters(self.rows, self.groups)
+        self.clusters = self.levels[0]
         counts = [level.max() + 1 for level in self.levels]
         if counts[0] < 3:
             raise ValueError(
                 f"{self.groups[0]} has only {counts[0]} different values, and at least three "
                 "clusters are needed. A comparison of two places is a predictor, not a cluster."
             )
-        if counts[0] == len(self.rows) and not (
-            self.estimand.size or self.estimand.kind == "count"
-        ):
+        are_totals = self.estimand.size or self.estimand.kind == "count"
+        if counts[0] == len(self.rows) and not are_totals:
+            if self.data[self.groups[0]].dropna().duplicated().any():
+                raise ValueError(
+                    f"Only one row of each {self.groups[0]} is complete: {self.missing}. If a "
+                    "value holds for the whole cluster, fill it in on each of its rows."
+                )
             raise ValueError(
                 f"No value of {self.groups[0]} repeats, so it does not name clusters. Choose the "
                 "column that rows share, and give repeated measurements a row each."
@@ -195,10 +229,8 @@ class Study:
         useful = [0] + [
             k for k in range(1, len(counts)) if counts[k - 1] < counts[k] < len(self.rows)
         ]
-        self.groups, self.levels = (
-            [self.groups[k] for k in useful],
-            [self.levels[k] for k in useful],
-        )
+        self.groups = [self.groups[k] for k in useful]
+        self.levels = [self.levels[k] for k in useful]
         self.smallest = self.groups[-1]
         if self.rows[self.smallest].nunique() < self.levels[-1].max() + 1:
             self.smallest = f"{self.smallest}_number"
@@ -212,8 +244,9 @@ class Study:
         count = self.rows[self.time].nunique()
         if count > MOST_PERIODS:
             raise ValueError(
-                f"{self.time} has {count} different values, too many to enter as a category. Put "
-                f"it among the predictors as a number, or group it into periods."
+                f"{self.time} has {count} different values, too many to enter as a category. As "
+                "the time, give a column that numbers the visits or periods. Or give one of days "
+                "since each person began, and put it among the predictors as a number."
             )
         if count == 1:
             return False
@@ -228,7 +261,7 @@ class Study:
         first_alike = np.unique(visits, return_index=True)[1][visits]
         codes = {name: pd.factorize(self.rows[name])[0] for name in self.predictors}
         markers = [n for n, c in codes.items() if c.any() and np.array_equal(c, c[first_alike])]
-        terms = [list(columns_named(term, self.rows)) for term in parse(self.formula)[1]]
+        terms = [list(columns_named(term, self.rows)) for term in parse(self.formula).terms]
         alone = [name for name in markers if [name] in terms]  # the others repeat no category
         for name in alone:
             if not any(name in term and len(term) > 1 for term in terms):
@@ -253,10 +286,6 @@ class Study:
                     self.formula,
                 )
 
-    def _require_a_measurement(self) -> None:
-        if len(np.unique(self.y)) <= 2:
-            raise ValueError(f'{self.outcome} has at most two values. Should kind be "binary"?')
-
 
 def in_formula(name: str) -> str:
     """A column's name as a formula needs it."""
@@ -273,14 +302,11 @@ def quoted(value: Any) -> str:
     return f'"{code[1:-1]}"' if isinstance(value, str) and '"' not in code else code
 
 
-def _checked_arguments(
-    formula: Any, data: Any, groups: Any, time: Any, references: Any
-) -> list[str]:
-    if not isinstance(formula, str) or not isinstance(data, pd.DataFrame):
-        raise TypeError(
-            "Give the formula as text and then the data as a DataFrame, as in "
-            'analyse("sbp ~ age", clinics, "clinic_id", kind="continuous", time=None).'
-        )
+def _column(name: str) -> str:
+    return f"rows[{quoted(name)}]"
+
+
+def _checked_arguments(groups: Any, time: Any, references: Any) -> list[str]:
     names = list(groups) if isinstance(groups, list | tuple) else [groups]
     if not names or not all(isinstance(name, str) for name in names):
         raise ValueError(
@@ -297,13 +323,9 @@ def _is_column(code: str) -> bool:
     return code.isidentifier() or bool(re.fullmatch(r"""Q\(("[^"]*"|'[^']*')\)""", code))
 
 
-def _spelt(value: Any) -> str:
-    """One spelling for 1, 1.0 and "1", and for "Yes" and "yes"."""
-    return str(value).strip().casefold().removesuffix(".0")
-
-
 def _find(value: Any, values: list[Any], column: str, role: str) -> Any:
-    same = [v for v in values if v == value] or [v for v in values if _spelt(v) == _spelt(value)]
+    """The value as the column spells it."""
+    same = [v for spelt in (str, folded, in_full) for v in values if spelt(v) == spelt(value)]
     if not same:
         raise ValueError(
             f"{column} has no {value!r}, only {list_some(values)}. Give one of these as {role}."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +10,22 @@ import pandas as pd
 from scipy import special
 
 from depdata.analysis import wording
-from depdata.analysis.choosing import Choice, Schedule, between_share
+from depdata.analysis.choosing import Choice, between_share
 from depdata.analysis.study import Study
 from depdata.stats.marginal_model import MarginalFit, whitened
 from depdata.stats.robust import hotelling_test
 from depdata.stats.sandwich import FEW_DF, Sandwich
-from depdata.stats.whitening import WorkingFit, cluster_totals
+from depdata.stats.whitening import PREDICTORS, RESIDUALS, WorkingFit, cluster_totals
 
 MUCH_MISSING = 0.05
 FEW_EVENTS = 10
-LIKE_TIME = r"(?i)period|visit|wave|time|time_?point|step|round|occasion"
+LIKE_TIME = (
+    r"(?i)(study[ _]|redcap_)?(period|visit|wave|time|time[ _]?point|step|round|occasion|session"
+    r"|day|week|month|quarter|year|date|event(?=_name))([ _]?(no\.?|number|name|date))?"
+)
+LIKE_PERSON = (
+    r"(?i)(record|study|subject|patient|participant|person|pupil|child)?[ _]?(id|no|nr)?\.?"
+)
 
 
 class Check(NamedTuple):
@@ -34,9 +41,9 @@ def run_checks(
     study: Study, choice: Choice, ordinary: MarginalFit, sandwich: Sandwich, tests: pd.DataFrame
 ) -> pd.DataFrame:
     """The `verdict` and `finding` of each check that applies."""
-    names = wording.coefficient_labels(study) if study.has_predictors else ["the estimate"]
+    names = wording.coefficient_labels(study) if study.terms else ["the estimate"]
     df = tests["df"].to_numpy()
-    shown = list(range(int(study.has_predictors), len(names)))
+    shown = list(range(1 if study.terms else 0, len(names)))
     marginal = choice.fit if isinstance(choice.fit, MarginalFit) else ordinary
     checks = [
         _degrees_of_freedom(names, df, shown),
@@ -49,7 +56,9 @@ def run_checks(
         *_events(study),
         _extreme_values(study),
         *_zero_outside_data(study),
-        *_undeclared_design(study),
+        *_undeclared_time(study),
+        *_repeated_rows(study),
+        *_nesting(study),
     ]
     rows = {
         name: ["OK", finding] if passed else ["LOOK", f"{finding} {advice}"]
@@ -63,7 +72,7 @@ def _degrees_of_freedom(names: list[str], df: np.ndarray, shown: list[int]) -> C
     k = min(shown, key=lambda k: df[k])
     return Check(
         "Degrees of freedom",
-        df[k] >= FEW_DF - 1e-6,
+        round(df[k], 1) >= FEW_DF,
         f"The fewest are {df[k]:.1f}, for {names[k]}.",
         "Too few clusters inform that estimate, so its interval is wide and only rough. Report it "
         "as exploratory. More clusters would help, and more people in each would not.",
@@ -90,31 +99,30 @@ def _influence(
 
 def _rows_left_out(study: Study) -> Check:
     lost, total = len(study.data) - len(study.rows), len(study.data)
-    causes = ", ".join(f"{count:,} lack {name}" for name, count in study.missing.items())
     return Check(
         "Rows left out",
         lost < MUCH_MISSING * total,
-        f"{lost:,} of {total:,} ({lost / total:.0%}): {causes}." if lost else "None.",
+        f"{lost:,} of {total:,} ({lost / total:.0%}): {study.missing}." if lost else "None.",
         "Ask why. The result is biased if the missing values differ from what the rest predict.",
     )
 
 
 def _drop_out(study: Study) -> Iterator[Check]:
     """People who leave often have no later rows at all, so count who is there at the end."""
-    if study.time is None or len((schedule := Schedule(study)).times) == 1:
-        return
-    units, count = schedule.units.max() + 1, len(schedule.times)
-    if schedule.cells == units:
+    schedule = study.schedule
+    if not schedule or schedule.attended == schedule.unit_count:
         return  # each was measured once
-    everyone = max(units, len(study.data[study.groups].dropna().drop_duplicates()))
-    attendance = schedule.cells / (everyone * count)
+    given = study.all_rows[study.groups].dropna().drop_duplicates()
+    everyone = max(schedule.unit_count, len(given))
+    attendance = schedule.attended / (everyone * len(schedule.times))
     if attendance == 1:
         yield Check("Drop-out", True, f"Every {study.groups[-1]} has a row at every time.", "")
         return
     if attendance > 0.2 or not schedule.is_numeric:
-        present = np.bincount(pd.unique(schedule.units * count + schedule.visits) % count)
-        gone, when = everyone - present[-1], schedule.times[-1]
-        when = f"at {study.time} = {f'{when:g}' if schedule.is_numeric else when}"
+        gone, last = everyone - schedule.attendance[-1], schedule.times[-1]
+        when = (
+            f"at {study.time} = {f'{last:g}' if schedule.is_numeric else wording.value_label(last)}"
+        )
         missed = f" In all, {1 - attendance:.0%} of the possible visits are missing."
     else:  # everybody has their own times
         ends = study.times.groupby(schedule.units).max()
@@ -136,19 +144,33 @@ def _drop_out(study: Study) -> Iterator[Check]:
     )
 
 
-def _with_extra_predictors(study: Study, fit: MarginalFit, extra: np.ndarray) -> Sandwich:
-    """The fit one scoring step after more predictors join it."""
-    columns = whitened(fit.columns(extra), fit.parts)
-    x, scale = columns[:, :-2], np.linalg.norm(columns[:, :-2], axis=0)
-    step = np.linalg.lstsq(x / scale, columns[:, -2], rcond=None)[0] / scale
-    columns[:, -2] -= x @ step
-    step[: len(fit.params)] += fit.params.to_numpy()
-    names = [*study.design.names, *["extra"] * extra.shape[1]]
-    return Sandwich(WorkingFit.from_columns(names, step, columns), study.levels[0])
+def _test_additions(
+    study: Study, fit: MarginalFit, additions: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Add sets of predictors to the fit, all at once and by one scoring step.
+
+    The result is a p-value for each set, with Bonferroni's correction, and all the coefficients.
+    It is None if the predictors are in the model already, or the clusters are too few.
+    """
+    columns = whitened(fit.columns(np.hstack(additions)), fit.parts)
+    x = columns[:, PREDICTORS]
+    scale = np.linalg.norm(x, axis=0)
+    params = np.linalg.lstsq(x / scale, columns[:, RESIDUALS], rcond=None)[0] / scale
+    columns[:, RESIDUALS] -= x @ params
+    params[: len(fit.params)] += fit.params.to_numpy()
+    edges = np.cumsum([len(fit.params), *(added.shape[1] for added in additions)])
+    try:
+        wider = Sandwich(
+            WorkingFit.from_columns([""] * len(params), params, columns), study.clusters
+        )
+        p = [hotelling_test(wider, list(range(*ends)))["p"] for ends in pairwise(edges)]
+    except ValueError:
+        return None
+    return np.array(p) * len(p), params
 
 
 def _within_and_between(study: Study, fit: MarginalFit, names: list[str]) -> Iterator[Check]:
-    clusters, share = study.levels[0], between_share(study)
+    clusters, share = study.clusters, between_share(study)
     candidates = [
         k
         for term in study.terms
@@ -159,15 +181,12 @@ def _within_and_between(study: Study, fit: MarginalFit, names: list[str]) -> Ite
     if not candidates:
         return
     totals = cluster_totals(study.design.x[:, candidates] * study.sizes[:, None], clusters)
-    means = totals / np.bincount(clusters, study.sizes)[:, None]
-    try:
-        wider = _with_extra_predictors(study, fit, means[clusters])
-        p = [hotelling_test(wider, [len(names) + j])["p"] for j in range(len(candidates))]
-    except ValueError:  # the clusters' means are in the model already, or clusters are too few
+    means = (totals / study.cluster_sizes[:, None])[clusters]
+    if not (tested := _test_additions(study, fit, np.hsplit(means, len(candidates)))):
         return
-    j = int(np.argmin(p))
-    k, adjusted = candidates[j], min(1, p[j] * len(p))
-    effects = np.cumsum(wider.fit.params[[k, len(names) + j]])
+    p, params = tested
+    k, adjusted = candidates[p.argmin()], p.min()
+    effects = np.cumsum(params[[k, len(names) + p.argmin()]])
     within, between = np.exp(np.clip(effects, -99, 99)) if study.estimand.is_ratio else effects
     finding = "No predictor's effect clearly differs within and between clusters."
     if adjusted < 0.05:
@@ -191,12 +210,9 @@ def _time_trend(study: Study, fit: MarginalFit) -> Iterator[Check]:
         return
     times = ((study.times - study.times.mean()) / study.times.std()).to_numpy()
     powers = [2, 3][: study.times.nunique() - 2]
-    count = len(study.design.names)
-    try:
-        wider = _with_extra_predictors(study, fit, times[:, None] ** powers)
-        p = hotelling_test(wider, list(range(count, count + len(powers))))["p"]
-    except ValueError:  # too few clusters to tell
+    if not (tested := _test_additions(study, fit, [times[:, None] ** powers])):
         return
+    p = tested[0].item()
     yield Check(
         "Straight line in time",
         p >= 0.05,
@@ -213,15 +229,13 @@ def _constant_effects(study: Study, fit: MarginalFit, names: list[str]) -> Itera
     if not fixed or not visits.any():
         return
     # Two ways to change: steadily, and between the first time and the rest.
-    trends = [visits - visits.mean(), *([visits == 0] if visits.max() > 1 else [])]
-    extra = np.column_stack([study.design.x[:, k] * trend for k in fixed for trend in trends])
-    added = len(names) + np.arange(extra.shape[1]).reshape(len(fixed), -1)
-    try:
-        wider = _with_extra_predictors(study, fit, extra)
-        p = [hotelling_test(wider, list(places))["p"] for places in added]
-    except ValueError:  # too few clusters to tell
+    trends = np.column_stack([visits - visits.mean(), visits == 0])[:, : min(visits.max(), 2)]
+    if not (
+        tested := _test_additions(study, fit, [study.design.x[:, [k]] * trends for k in fixed])
+    ):
         return
-    steady = min(p) * len(p) >= 0.05
+    p = tested[0]
+    steady = p.min() >= 0.05
     changing = f"The effect of {names[fixed[np.argmin(p)]]} seems to change with {study.time}."
     yield Check(
         "One effect at all times",
@@ -276,10 +290,8 @@ def _extreme_values(study: Study) -> Check:
 
 
 def _zero_outside_data(study: Study) -> Iterator[Check]:
-    codes = {
-        c for term in study.terms[1:] for c, v in wording.partners(study, term).items() if not v
-    }
-    names = sorted(wording.plain_name(study, code) for code in codes)
+    codes = {c for term in study.terms for c, v in wording.partners(study, term).items() if not v}
+    names = sorted(wording.factor_label(study, code) for code in codes)
     columns = [study.rows[name] for name in map(study.current, names) if name in study.rows]
     outside = [
         f"{c.name} runs from {c.min():g} to {c.max():g}" for c in columns if c.min() * c.max() > 0
@@ -293,7 +305,7 @@ def _zero_outside_data(study: Study) -> Iterator[Check]:
         )
 
 
-def _undeclared_design(study: Study) -> Iterator[Check]:
+def _undeclared_time(study: Study) -> Iterator[Check]:
     taken = [study.outcome, study.estimand.size, *study.groups]
     unused = [name for name in study.data if name not in taken]
     like_time = [name for name in unused if re.fullmatch(LIKE_TIME, str(name))]
@@ -306,6 +318,25 @@ def _undeclared_design(study: Study) -> Iterator[Check]:
             "If it says when rows were measured, give it as the time. Otherwise a change over "
             "time can pass for an effect, and drop-out is not allowed for.",
         )
+
+
+def _repeated_rows(study: Study) -> Iterator[Check]:
+    """A cluster has many rows at a time. A person who has several is usually a mistake."""
+    if not study.schedule or not (repeats := len(study.rows) - study.schedule.attended):
+        return
+    unit = study.groups[-1]
+    if re.fullmatch(LIKE_PERSON, unit) or repeats < len(study.rows) / 3:
+        yield Check(
+            "Repeated rows",
+            False,
+            f"{repeats:,} rows have the same {unit} and {study.time} as an earlier row.",
+            "Remove any that were entered twice. If the labels restart in each site or arm, give "
+            "both columns as nested clusters, or join them into one label. If each "
+            f"{unit} really has several rows at a time, as for two eyes, change nothing.",
+        )
+
+
+def _nesting(study: Study) -> Iterator[Check]:
     if study.smallest in study.original:
         units = study.rows[[study.current(study.groups[-1]), study.smallest]].drop_duplicates()
         repeated = units.iloc[:, 0].value_counts() > 1

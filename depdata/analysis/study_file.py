@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 
 from depdata.analysis.analyse import analyse
-from depdata.analysis.findings import Analysis
-from depdata.analysis.question import estimand_from
+from depdata.analysis.analysis_result import Analysis
+from depdata.analysis.estimand import estimand_from
 from depdata.analysis.study import in_formula
-from depdata.analysis.warning_signs import LIKE_TIME
+from depdata.analysis.study_checks import LIKE_TIME
 from depdata.columns import read_columns
 from depdata.paths import DATA
 from depdata.spreadsheets import find_table
@@ -74,10 +74,13 @@ def analyse_file(
         The `Analysis`. Its `data` holds what was read, with one row for each measurement.
 
     Example:
+        >>> import depdata
         >>> result = depdata.analyse_file(
         ...     "phaa_clinics.csv", "sbp", "clinic_id", kind="continuous", time=None,
         ...     numbers=["age"], categories={"smoker": "No"},
         ... )
+        >>> result.title
+        'Differences in mean sbp (population-averaged)'
     """
     estimand = estimand_from(kind, measure, question, follow_up, trials)
     wide, categories = wide or {}, categories or {}
@@ -88,7 +91,7 @@ def analyse_file(
     if twice := [name for name in predictors if [outcome, *predictors].count(name) > 1]:
         raise ValueError(f"{twice[0]} is listed twice. Give each column one role.")
     for pair in interactions:
-        if strangers := [name for name in pair if name not in predictors]:
+        if strangers := [name for name in pair if name not in [*predictors, time]]:
             raise ValueError(
                 f"The interactions name {strangers[0]}. List it among the numbers or the "
                 "categories too."
@@ -127,12 +130,13 @@ def analyse_file(
         data = _stacked(data, outcome, list(clusters), wide)
     elif time is None:
         _add_columns_like_time(data, path, sheet)
-    elif time not in predictors:
-        as_number = pd.to_numeric(data[time].astype(object), errors="coerce")
-        if as_number.count() == data[time].count():  # a random slope may need them
-            data[time] = as_number
+    elif time not in numbers:
+        data[time] = _in_order_of_time(data, time, list(clusters))
 
-    terms = [":".join(map(in_formula, term)) for term in [*zip(predictors), *interactions]]
+    codes = {name: in_formula(name) for name in predictors}
+    if time and time not in codes and any(time in pair for pair in interactions):
+        codes[time] = f"C({in_formula(time)})"
+    terms = [*codes.values(), *(":".join(codes[name] for name in pair) for pair in interactions)]
     return analyse(
         f"{in_formula(outcome)} ~ {' + '.join(terms) or 1}",
         data,
@@ -146,6 +150,21 @@ def analyse_file(
         event=event,
         references=categories,
     )
+
+
+def _in_order_of_time(data: pd.DataFrame, time: str, clusters: list[str]) -> pd.Series:
+    """The times as numbers if possible, for a random slope, or else as categories in order."""
+    times = data[time]
+    as_number = pd.to_numeric(times.astype(object), errors="coerce")
+    if as_number.count() == times.count():
+        return as_number
+    stems = {re.sub(r"\d{4}-\d\d.*|\d+", "", label, count=1) for label in times.cat.categories}
+    if len(stems) == 1:  # "visit 2" and "2024-03-01" are in order already
+        return times
+    # Only the order of a cluster's rows shows that "pre" comes before "post".
+    visits = data[[*clusters, time]].drop_duplicates()
+    place = visits.groupby(clusters).cumcount().groupby(visits[time], observed=True).mean()
+    return times.cat.reorder_categories(place.sort_values(kind="stable").index.tolist())
 
 
 def _add_columns_like_time(data: pd.DataFrame, path: Path, sheet: str | None) -> None:

@@ -1,5 +1,6 @@
 """Put coefficients and numbers into words."""
 
+import ast
 import math
 import re
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ def coefficient_labels(study: Study) -> list[str]:
     for term in study.terms:
         pattern = ":".join(rf"{re.escape(code)}(?:\[(.*?)\])?" for code in term.factors)
         for k in term.coefficients:
-            if term.factors and (found := re.fullmatch(pattern, labels[k])):
+            if found := re.fullmatch(pattern, labels[k]):
                 levels = zip(term.factors, found.groups(), strict=True)
                 parts = [_comparison(study, term, code, level) for code, level in levels]
                 label = parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts)
@@ -23,14 +24,17 @@ def coefficient_labels(study: Study) -> list[str]:
 
 
 def term_label(study: Study, term: Term) -> str:
-    return " × ".join(plain_name(study, code) for code in term.factors)
+    return " × ".join(factor_label(study, code) for code in term.factors)
 
 
-def plain_name(study: Study, code: str) -> str:
+def factor_label(study: Study, code: str) -> str:
     """A piece of a formula, without C(), Q() and I() around it."""
-    code = re.sub(r"""Q\(("[^"]*"|'[^']*')\)""", lambda found: found[1][1:-1], code)
-    code = re.sub(r"^C\((.*?)(?:, ?(?:Treatment|levels).*)?\)$|^I\((.*)\)$", r"\1\2", code)
-    return study.original.get(code, code)
+    if code.isidentifier():
+        return study.original.get(code, code)
+    match ast.parse(code, mode="eval").body if code.startswith(("C(", "I(")) else None:
+        case ast.Call(args=[inner, *_]):
+            return factor_label(study, ast.get_source_segment(code, inner) or code)
+    return re.sub(r"""Q\(("[^"]*"|'[^']*')\)""", lambda found: found[1][1:-1], code)
 
 
 def partners(study: Study, term: Term) -> dict[str, tuple | None]:
@@ -40,39 +44,43 @@ def partners(study: Study, term: Term) -> dict[str, tuple | None]:
 
 
 def _comparison(study: Study, term: Term, code: str, level: str | None) -> str:
-    name, categories = plain_name(study, code), term.factors[code]
+    """`level` is what patsy put in square brackets, such as "T.Yes"."""
+    name = factor_label(study, code)
     if level is None:
         column = study.rows.get(study.current(name))
-        is_indicator = column is not None and column.isin([0, 1]).all()
-        return f"{name}: 1 vs 0" if is_indicator else f"{name}, per unit"
-    if categories is not None and level.startswith("T."):
-        return f"{name}: {_tidy(level[2:])} vs {_reference(study, code, categories)}"
-    return (
-        f"{name} = {_tidy(level)}" if level in map(str, categories or ()) else f"{name} [{level}]"
-    )
+        if column is not None and column.isin([0, 1]).all():
+            return f"{name}: 1 vs 0"
+        # Beside its square, a coefficient is not the change for each unit.
+        alone = sum(other.columns == term.columns for other in study.terms) == 1
+        return f"{name}, per unit" if alone else name
+    shown = {form(c): value_label(c) for c in term.factors[code] or () for form in (str, repr)}
+    if level.startswith("T.") and level[2:] in shown:
+        return f"{name}: {shown[level[2:]]} vs {_reference(study, code, term.factors[code])}"
+    return f"{name} = {shown[level]}" if level in shown else f"{name} [{level}]"
 
 
-def _reference(study: Study, code: str, categories: tuple) -> str:
-    """The category that has no coefficient of its own."""
+def _reference(study: Study, code: str, categories: tuple | None) -> str:
+    """The value at which a factor adds nothing: 0, or the category with no coefficient."""
+    if categories is None:
+        return "0"
     names = " ".join(study.design.names)
-    absent = [
-        level
-        for level in categories
-        if not any(f"{code}[T.{form(level)}]" in names for form in (str, repr))
-    ]
-    return _tidy(str(absent[0]))
+    absent = [c for c in categories if f"{code}[T.{c}]" not in names]
+    absent = [c for c in absent if f"{code}[T.{c!r}]" not in names]
+    # Contrasts such as Sum have no reference, and add up to zero over the categories.
+    return value_label(absent[0]) if len(absent) == 1 else "the average of its categories"
 
 
 def _condition(study: Study, term: Term) -> str:
     values = [
-        f"{plain_name(study, code)} = {_reference(study, code, levels) if levels else 0}"
-        for code, levels in partners(study, term).items()
+        f"{factor_label(study, code)} = {_reference(study, code, categories)}"
+        for code, categories in partners(study, term).items()
     ]
     return f", at {' and '.join(values)}" if values else ""
 
 
-def _tidy(level: str) -> str:
-    return re.sub(r"^(-?\d+)\.0$|^(?:Timestamp\(')?(\S+) 00:00:00(?:'\))?$", r"\1\2", level)
+def value_label(value: object) -> str:
+    """A value as it was typed: 2 for 2.0, and a date without its midnight."""
+    return re.sub(r"^(-?\d+)\.0$|^(\S+) 00:00:00$", r"\1\2", str(value))
 
 
 def with_interval(values: Iterable[float], ratio: bool) -> list[str]:

@@ -11,7 +11,7 @@ from scipy import optimize
 
 from depdata.stats.estimable import orthonormal_basis
 from depdata.stats.lmm import NONE_POOLED, LinearMixedModel, Pooled
-from depdata.stats.whitening import whiten
+from depdata.stats.whitening import ONES, PREDICTORS, RESIDUALS, whiten
 
 MAX_VISITS = 12
 MAX_SCORING_STEPS = 100
@@ -39,7 +39,9 @@ class RandomEffects:
             variance = _extra_variance(columns)
             return cls(clusters, None, np.array([[variance**0.5]]), singular=variance == 0)
         z = _effects(columns, times)
-        model = LinearMixedModel(columns[:, -2], columns[:, :-2], z, clusters, pooled=pooled)
+        model = LinearMixedModel(
+            columns[:, RESIDUALS], columns[:, PREDICTORS], z, clusters, pooled=pooled
+        )
         best = model.maximum(model.pack(np.eye(z.shape[1]) / 2))
         loadings = model.z_basis @ model.unpack(best.point)
         aic = -2 * best.loglik.value + 2 * (len(best.point) + 1)
@@ -53,13 +55,13 @@ class RandomEffects:
 
 
 def _effects(columns: np.ndarray, times: np.ndarray | None) -> np.ndarray:
-    ones = columns[:, -1]
+    ones = columns[:, ONES]
     return ones[:, None] if times is None else np.column_stack([ones, ones * times])
 
 
 def _extra_variance(columns: np.ndarray) -> float:
     """With one row a cluster, a count's variance beyond Poisson, by Williams's method."""
-    squares, weights = columns[:, -2] ** 2, columns[:, -1] ** 2
+    squares, weights = columns[:, RESIDUALS] ** 2, columns[:, ONES] ** 2
     df = len(columns) - (columns.shape[1] - 2)
     if squares.sum() <= df:
         return 0.0
@@ -89,7 +91,7 @@ class Unstructured:
         seen = patterns[:, None] >> np.arange(self.count) & 1
         self.pairs = seen[:, :, None] * seen[:, None, :]
 
-        x, residuals = columns[:, :-2], columns[:, -2]
+        x, residuals = columns[:, PREDICTORS], columns[:, RESIDUALS]
         x = x @ orthonormal_basis(x, [f"predictor {k}" for k in range(x.shape[1])])
         scale = np.mean(residuals**2)
         self.covariance, deviance = self._search(self._padded(np.c_[x, residuals / scale**0.5]))

@@ -19,6 +19,7 @@ from depdata.stats.formula import (
     parse,
     plain_errors,
     require_column,
+    require_formula_and_data,
     variables_named,
 )
 
@@ -49,11 +50,7 @@ class Design:
         size_column: str | None = None,
         other_columns: Iterable[str] = (),
     ) -> None:
-        if not isinstance(formula, str) or not isinstance(data, pd.DataFrame):
-            raise TypeError(
-                "Give the formula as text and then the data as a DataFrame, as in "
-                'glmm("referred ~ age", clinics, groups="clinic_id").'
-            )
+        require_formula_and_data(formula, data)
         self.formula, self.size_column = formula, size_column
         self.data = data.copy(deep=False)  # `robust` may ask for a column of larger clusters
         self.group_column = groups if isinstance(groups, Hashable) else None
@@ -118,7 +115,7 @@ class Design:
         return patsy.EvalEnvironment([self._variables, {"np": np}])
 
     def _learn_coding(self, values: dict[str, pd.Series]) -> None:
-        terms = [patsy.Term([_Factor(code) for code in term]) for term in parse(self.formula)[1]]
+        terms = [patsy.Term([_Factor(code) for code in term]) for term in parse(self.formula).terms]
         (self._info,) = patsy.design_matrix_builders([terms], lambda: [values], self._scope())
 
     def warn_of_dropped_rows(self) -> None:
@@ -224,7 +221,10 @@ class _Factor(patsy.EvalFactor):
                 raise ValueError(f"{self.code} must be a number, as it was in the fitted data.")
             return np.asarray(column)
         if not marked and column.dtype.kind in "mM":
-            raise ValueError(f"{self.code} holds dates or times. Convert it to a number of days.")
+            raise ValueError(
+                f"{self.code} holds dates or times. Convert it to a number of days, or write "
+                f"C({self.code}) if they are categories."
+            )
         codes, seen = pd.factorize(column, sort=True)
         if "levels" not in state:
             self._check_levels(seen, marked)

@@ -40,9 +40,11 @@ def orthonormal_basis(x: np.ndarray, names: Sequence[str]) -> np.ndarray:
             cause = "has the same value in every row"
         else:
             cause = f"can be worked out from {', '.join(others)}"
+        is_spline = names[k].startswith(("cr(", "cc(")) and "constraints" not in names[k]
+        remedy = 'Give it constraints="center"' if is_spline else "Remove it from the formula"
         raise ValueError(
             f"The predictors are collinear: {names[k]} {cause}, so its own effect cannot be "
-            "estimated. Remove it from the formula."
+            f"estimated. {remedy}."
         )
     return np.linalg.inv(root) * np.sqrt(rows)
 

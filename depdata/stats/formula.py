@@ -5,16 +5,27 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import patsy
 
 
+class Formula(NamedTuple):
+    """The code of the outcome, and of each factor in each term. The intercept has no factors."""
+
+    outcome: str
+    terms: list[list[str]]
+
+
+def require_formula_and_data(formula: Any, data: Any) -> None:
+    if not isinstance(formula, str) or not isinstance(data, pd.DataFrame):
+        raise TypeError('Give the formula as text, such as "sbp ~ age", and then a DataFrame.')
+
+
 @lru_cache
-def parse(formula: str) -> tuple[str, list[list[str]]]:
-    """The code of the outcome, and of each factor in each term."""
+def parse(formula: str) -> Formula:
     try:
         model = patsy.ModelDesc.from_formula(formula)
     except patsy.PatsyError as error:
@@ -26,7 +37,7 @@ def parse(formula: str) -> tuple[str, list[list[str]]]:
             'A formula has one outcome, then "~", then the predictors, as in "referred ~ age". '
             'For no predictors, write "referred ~ 1".'
         )
-    return outcomes[0], terms
+    return Formula(outcomes[0], terms)
 
 
 def columns_named(codes: Iterable[str], data: pd.DataFrame) -> dict[str, None]:
@@ -97,9 +108,10 @@ def plain_errors(formula: str, data: pd.DataFrame) -> Iterator[None]:
         name = error.__cause__.name
         if f"{name}(" in formula:
             raise ValueError(
-                f"The formula calls {name}(), which is not defined. Functions such as log come "
-                "from NumPy, as in np.log(age). For an offset, give the column of person-time "
-                "as `exposure`."
+                f"The formula calls {name}(), which is not defined. Write a logarithm as "
+                "np.log(age), categories as C(region), a square as I(age**2) and a spline as "
+                "bs(age, df=4). In place of an offset, give the column of person-time as "
+                "`follow_up` to analyse, or as `exposure` to glmm."
             ) from None
         raise ValueError(_no_such_column(name, data)) from None
 

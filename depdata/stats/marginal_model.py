@@ -22,7 +22,7 @@ from depdata.stats.families import FAMILIES, Gaussian
 from depdata.stats.formula import require_column
 from depdata.stats.lmm import NONE_POOLED, Pooled
 from depdata.stats.outcomes import checked_outcome, size_column
-from depdata.stats.whitening import WorkingFit
+from depdata.stats.whitening import ONES, PREDICTORS, RESIDUALS, WorkingFit
 
 COVARIANCES = ("intercept", "slope", "unstructured")
 MAX_STEPS = 100
@@ -209,7 +209,7 @@ class MarginalFit:
         if not (drop_out and self.parts):
             return fit
         own = self.parts[0]
-        effects = own.whiten(np.column_stack([own.effects(columns), columns[:, -1]]))[:, :-1]
+        effects = own.whiten(np.column_stack([own.effects(columns), columns[:, ONES]]))[:, :-1]
         fit = fit.with_estimated_covariance(effects, own.clusters)
         if self.family == "gaussian":
             return fit
@@ -224,15 +224,15 @@ class MarginalFit:
         moved = copy(self)
         moved._coefficients = self._coefficients + shift
         columns = whitened(moved.columns(), self.parts)
-        return columns[:, -2] @ columns[:, :-2]
+        return columns[:, RESIDUALS] @ columns[:, PREDICTORS]
 
     def _solve(self) -> bool:
         design, converged = self.design, False
         basis = orthonormal_basis(design.x, design.names)
         for _ in range(MAX_STEPS):
             columns = whitened(self.columns(), self.parts)
-            x = columns[:, :-2] @ basis
-            step = basis @ np.linalg.lstsq(x.T @ x, columns[:, -2] @ x, rcond=None)[0]
+            x = columns[:, PREDICTORS] @ basis
+            step = basis @ np.linalg.lstsq(x.T @ x, columns[:, RESIDUALS] @ x, rcond=None)[0]
             if self.family == "gaussian":
                 self._coefficients = self._coefficients + step
                 return True

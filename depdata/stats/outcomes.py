@@ -32,7 +32,8 @@ def checked_outcome(design: Design, family: str) -> tuple[np.ndarray, np.ndarray
         raise ValueError(f"The outcome {name} must be one number for each row.")
     binary = family == "binomial" and design.size_column is None
     if y.dtype.kind not in "biuf":
-        wrong = y
+        is_word = pd.to_numeric(pd.Series(y), errors="coerce").isna().to_numpy()
+        wrong = y[is_word] if is_word.any() else y
     elif family == "gaussian":
         y = y.astype(float)
         wrong = y[~np.isfinite(y)]
@@ -48,7 +49,7 @@ def checked_outcome(design: Design, family: str) -> tuple[np.ndarray, np.ndarray
                 'use family="poisson", and for a measurement smf.mixedlm.'
             )
         elif family == "gaussian":
-            rule, advice = "a number", "Correct those rows."
+            rule, advice = "a number", "Correct those rows, and convert it with pd.to_numeric."
         raise ValueError(
             f"The outcome {name} must be {rule}, but it holds {_list_values(wrong)}. {advice}"
         )

@@ -4,6 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+# Arrays called `columns` hold these side by side, so that one call weights or whitens them all.
+PREDICTORS, RESIDUALS, ONES = slice(-2), -2, -1
+
 
 @dataclass(frozen=True)
 class WorkingFit:
@@ -25,8 +28,7 @@ class WorkingFit:
     def from_columns(
         cls, names: list[str], params: np.ndarray, columns: np.ndarray
     ) -> "WorkingFit":
-        """From the whitened predictors, residuals and ones, side by side."""
-        return cls(names, params, columns[:, :-2], columns[:, -2], columns[:, -1])
+        return cls(names, params, columns[:, PREDICTORS], columns[:, RESIDUALS], columns[:, ONES])
 
     def with_estimated_covariance(self, effects: np.ndarray, people: np.ndarray) -> "WorkingFit":
         """Add to the scores each person's pull on the coefficients through the covariance.

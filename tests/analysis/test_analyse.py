@@ -187,6 +187,7 @@ def test_inference_rests_on_the_largest_unit_and_labels_may_restart(question):
 CODED = CLINICS.assign(
     coded=CLINICS["referred"] + 1,
     row=range(len(CLINICS)),
+    sbp_typed=CLINICS["sbp"].astype(str).mask(CLINICS["age"] == 50, "."),
     first=1 * (CLINICS["clinic_id"] == "C01"),
     none=CLINICS["referred"] * CLINICS["female"],
     later=1 * (CLINICS["age"] > 50),
@@ -207,6 +208,10 @@ CODED = CLINICS.assign(
         ({"follow_up": "age"}, 'kind must be "count"'),
         ({"formula": "sbp ~ age", "measure": "odds_ratio"}, "measure must be 'difference'"),
         ({"measure": "risk_ratio", "question": "cluster-specific"}, "differs from cluster"),
+        ({"formula": "C(referred) ~ age"}, "without C"),
+        ({"formula": "referred ~ cr(age, df=4)"}, 'constraints="center"'),
+        ({"formula": "referred ~ factor(female)"}, r"categories as C\(region\)"),
+        ({"formula": "sbp_typed ~ age"}, r"must be a number, but it holds '\.'\. "),
         ({"formula": "referred ~ 0 + smoker"}, "Keep the intercept"),
         ({"formula": "referred ~ first"}, "first: 1 vs 0 rests on a single clinic_id"),
         ({"formula": "none ~ female"}, "Separation.* by female"),
@@ -261,7 +266,9 @@ def test_the_checks_find_an_unlisted_code(code):
 def test_the_checks_find_what_a_formula_misses_about_time():
     wedge = drawn("Stepped wedge")
     options = {"groups": "cluster", "kind": "continuous"}
-    assert "called period" in looks(analyse("y ~ x", wedge, **options))["Time"]
+    for name in ("period", "Month", "visit_date", "redcap_event_name"):
+        renamed = wedge.rename(columns={"period": name})
+        assert f"called {name}" in looks(analyse("y ~ x", renamed, **options))["Time"]
     bent = wedge.assign(y=wedge["y"] + (wedge["period"] == 2))
     assert "Straight line in time" in looks(
         analyse("y ~ x + period", bent, time="period", **options)
@@ -280,3 +287,71 @@ def test_the_forest_plot_draws_the_table():
     assert [tick.get_text() for tick in ax.get_yticklabels()] == result.report().index.tolist()
     limits = np.array(ax.collections[0].get_segments())[:, :, 0]
     assert limits == approx(result.table.loc[["age", "smoker[T.Yes]"], ["low", "high"]].to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("formula", "label"),
+    [
+        ("sbp ~ age + I(age**2)", "age"),
+        ("sbp ~ pd.cut(age, [0, 50, 99])", "pd.cut(age, [0, 50, 99]): (50, 99] vs (0, 50]"),
+        (
+            "sbp ~ female * C(smoker, Sum)",
+            "female: 1 vs 0, at smoker = the average of its categories",
+        ),
+        ("sbp ~ C(Q('smoker'), Treatment('Yes'))", "smoker: No vs Yes"),
+    ],
+)
+def test_the_report_says_what_a_coefficient_compares(formula, label):
+    assert analyse(formula).report().index[0] == label
+
+
+def retyped(column, spellings):
+    rng = np.random.default_rng(0)
+    return column.map(lambda value: spellings[value][rng.integers(len(spellings[value]))])
+
+
+def test_labels_typed_in_several_ways_are_one_label():
+    no, yes = ["No", "no", "N", "n ", 0, "0"], ["Yes", "YES", "y", "Y.", 1, "1.0"]
+    typed = CLINICS.assign(
+        referred=retyped(CLINICS["referred"], [no, yes]),
+        smoker=retyped(CLINICS["smoker"], {"No": no, "Yes": yes}),
+        female=retyped(CLINICS["female"], [["M", "m", "Male"], ["F", "f", "female"]]),
+        clinic_id=CLINICS["clinic_id"].mask(CLINICS.index % 7 == 0, CLINICS["clinic_id"] + " "),
+    )
+    formula = "referred ~ smoker + female"
+    result = analyse(formula, typed, references={"smoker": "No", "female": "M"})
+    assert result.table.to_numpy() == approx(analyse(formula).table.to_numpy())
+    assert_reproduced(result)
+
+
+@pytest.mark.parametrize("labels", [["AA", "Aa", "aa"], ["1", "2", "Yes"], ["N", "S", "No"]])
+def test_labels_that_may_differ_are_kept_apart(labels):
+    data = CLINICS.assign(group=np.resize(labels, len(CLINICS)))
+    assert len(analyse("sbp ~ group", data).table) == 3
+
+
+def test_a_value_recorded_at_the_first_visit_holds_for_the_person():
+    once = VISITS.assign(arm=VISITS["arm"].where(VISITS["visit"] == 0))
+    shuffled = once.sample(frac=1, random_state=0)
+    result, whole = (
+        analyse("sbp_mmhg ~ arm * visit", data, "id", time="visit") for data in (shuffled, VISITS)
+    )
+    pd.testing.assert_frame_equal(result.table, whole.table)
+    assert "first arm applied at all times" in result.methods
+    assert_reproduced(result)
+    with pytest.raises(ValueError, match="Only one row of each id is complete: .*600 lack arm"):
+        analyse("sbp_mmhg ~ arm", once, "id")
+
+
+def test_a_value_recorded_later_is_not_copied_back():
+    before = VISITS.groupby("id")["sbp_mmhg"].shift().where(VISITS["visit"] == 6)
+    with pytest.raises(ValueError, match="Only one row of each id is complete"):
+        analyse("sbp_mmhg ~ before", VISITS.assign(before=before), "id", time="visit")
+
+
+def test_the_checks_find_ids_that_restart_and_rows_entered_twice():
+    restarting = VISITS.assign(id=pd.factorize(VISITS["id"])[0] % 50)
+    twice = pd.concat([VISITS, VISITS.head(4)]).rename(columns={"id": "mouse"})
+    for data, unit in [(restarting, "id"), (twice, "mouse")]:
+        assert "Repeated rows" in looks(analyse("sbp_mmhg ~ arm", data, unit, time="visit"))
+    assert "Repeated rows" not in looks(NAMED["Stepped wedge"].analyse(drawn("Stepped wedge")))

@@ -70,7 +70,41 @@ def test_a_wide_workbook_gives_the_long_file_s_answer(tmp_path):
     np.testing.assert_allclose(from_wide, from_long, rtol=1e-6)
 
 
-def test_a_missing_code_belongs_to_its_column(tmp_path):
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["pre", "post", "follow-up", "end"],
+        ["baseline_arm_1", "week_6_arm_1", "month_3_arm_1", "month_12_arm_1"],
+        ["15/09/2023", "15/12/2023", "15/03/2024", "15/06/2024"],
+        ["Sep-23", "Dec-23", "Mar-24", "Jun-24"],
+    ],
+)
+def test_named_visits_keep_their_order_and_may_interact_unlisted(tmp_path, times):
+    visits = depdata.load_visits()
+    expected = depdata.analyse(
+        "sbp_mmhg ~ arm * C(visit)", visits, "id", kind="continuous", time="visit"
+    )
+    visits["visit"] = visits["visit"].map(dict(zip([0, 6, 12, 18], times, strict=True)))
+    visits.dropna().to_csv(tmp_path / "named.csv")
+    settings = {"OUTCOME": "sbp_mmhg", "TIME": "visit", "INTERACTIONS": [("arm", "visit")]}
+    found = table(**TRIAL, **settings, FILE=str(tmp_path / "named.csv"))
+    np.testing.assert_allclose(found, expected.table, rtol=1e-5)
+
+
+def test_each_column_of_a_wide_file_may_spell_yes_its_own_way(tmp_path):
+    visits = depdata.load_visits()
+    wide = visits.pivot(index=["id", "arm"], columns="visit", values="adherent")
+    spellings = [("No", "Yes"), ("n", "y"), ("0", "1"), ("NO", "YES")]
+    for month, (no, yes) in zip(wide, spellings, strict=True):
+        wide[month] = wide[month].map({0: no, 1: yes})
+    wide.add_prefix("t").to_csv(tmp_path / "wide.csv", na_rep="#NULL!")
+    months = {f"t{month}": month for month in wide}
+    found = table(**TRIAL, FILE=str(tmp_path / "wide.csv"), KIND="binary", WIDE=months)
+    expected = depdata.analyse("adherent ~ arm", visits, "id", kind="binary", time="visit")
+    np.testing.assert_allclose(found, expected.table, rtol=1e-5)
+
+
+def test_a_missing_code_spares_the_other_columns(tmp_path):
     data = CLINICS.assign(clinic_id=CLINICS["clinic_id"].str[1:].astype(int) + 80)
     data.loc[:9, "bmi"], data.loc[20:29, "sbp"] = 99, 99
     data.to_csv(tmp_path / "coded.csv")

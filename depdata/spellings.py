@@ -1,0 +1,52 @@
+"""Tell when two labels in a column are one label, typed in two ways."""
+
+import re
+import unicodedata
+
+import pandas as pd
+
+SHORT_FOR = {
+    **dict.fromkeys(["y", "true", "1"], "yes"),
+    **dict.fromkeys(["n", "false", "0"], "no"),
+    "m": "male",
+    "f": "female",
+}
+WORD = re.compile(r"(?i)no\.?|\D{3,}")
+EMPTY_DECIMALS = re.compile(r"(?<=\d)[.,]00?$")
+
+
+def folded(label: object) -> str:
+    """A label without its letter case, spare spaces, final full stop or empty decimals."""
+    return unicodedata.normalize("NFKC", _trimmed(label)).casefold().rstrip(".")
+
+
+def in_full(label: object) -> str:
+    """The folded label, with Y and 1 written as "yes", F as "female", and so on."""
+    return SHORT_FOR.get(folded(label), folded(label))
+
+
+def respellings(labels: pd.Series) -> dict:
+    """The spelling to use for each label that is surely another's, as RURAL is Rural's.
+
+    The commonest spelling in full is kept. Codes and genotypes, such as c07 and C07 or AaBb and
+    aabb, may really differ, so they are left alone.
+    """
+    written = labels.value_counts().index.tolist()
+    # Beside a 2 or a B, a 1 or an N is a code and not a short word.
+    are_words = all(WORD.fullmatch(in_full(label)) for label in written)
+    if are_words:
+        written.sort(key=lambda label: folded(label) in SHORT_FOR)
+    first: dict[str, object] = {}
+    changes = {}
+    for label in written:
+        key = _trimmed(label)
+        if (are_words or WORD.fullmatch(key)) and not re.search("[a-z][A-Z]", key):
+            key = in_full(key)
+        kept = first.setdefault(key, label)
+        if kept != label:
+            changes[label] = kept
+    return changes
+
+
+def _trimmed(label: object) -> str:
+    return EMPTY_DECIMALS.sub("", " ".join(str(label).split()))
