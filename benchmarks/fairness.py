@@ -17,7 +17,8 @@ from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from autograder.authoring import SOLUTIONS, build_source
+from autograder.authoring.building import build_source
+from autograder.authoring.rebuild import SOLUTIONS
 from autograder.exams.papers import write_paper
 from autograder.exams.variants import variants
 from tests.support.answer_bank import Marked, mark_bank, points_by_pasting

@@ -2,14 +2,12 @@
 
 import copy
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
-from nbformat import NotebookNode, from_dict
+from nbformat import NotebookNode, v4
 
-from autograder.authoring.draws import cases
-from autograder.authoring.keyring import PRACTICE_SECRET, Keyring, TaskKeys
-from autograder.authoring.solution import Solution, is_written, read_solution
+from autograder.authoring.solution import Solution
+from autograder.authoring.stored_keys import HIDDEN_EXAMPLE, TaskKeys
 from autograder.authoring.tasks import Task
 from autograder.course.rubric import id_from_text
 from depdata.checks.keys import Answer, Key, pack
@@ -19,40 +17,33 @@ from depdata.wheel import install_code
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
 
-def build_source(solution: Path, secret: str, book: str = "") -> NotebookNode:
-    """The source notebook for a solution file, with hidden tests drawn from `secret`."""
-    return assemble(Keyring(read_solution(solution), secret).draw(), book)
-
-
-def assemble(keyring: Keyring, book: str = "") -> NotebookNode:
-    """The source notebook for keys that are all drawn. Its links lead to the address `book`."""
-    activity = keyring.solution
-    book = book or activity.about.book or BOOK_URL
+def assemble(solution: Solution, keys: dict[str, TaskKeys], book: str) -> NotebookNode:
+    """The source notebook, given each task's keys. Its links lead to the address `book`."""
+    book = book or solution.about.book or BOOK_URL
     cells = []
     repeats: Counter[str] = Counter()
-    for cell in activity.cells:
+    for cell in solution.cells:
         if isinstance(cell, Task):
-            test = _test_source(cell, keyring.keys[cell.name], activity.form_only)
-            cells.append(_marked("code", cell.reference.source, cell.name, solution=True))
-            cells.append(_marked("code", test, f"test_{cell.name}", points=cell.points))
-        elif cell is activity.setup:
-            cells.append(_marked("code", _setup_source(keyring, book), "setup"))
-            if sampling := _sampling(activity):
-                cells.append(_cell("markdown", sampling, "how-tables-are-sampled", {}))
-        elif is_written(cell):
-            points = activity.written_points
-            cells.append(_marked("markdown", cell.source, "written", solution=True, points=points))
+            test = _test_source(cell, keys[cell.name], solution.form_only)
+            answer = cell.reference.source
+            cells.append(v4.new_code_cell(answer, **_role(cell.name, is_answer=True)))
+            cells.append(v4.new_code_cell(test, **_role(f"test_{cell.name}", cell.points)))
+        elif cell.kind == "setup":
+            cells.append(v4.new_code_cell(_setup_source(solution, keys, book), **_role("setup")))
+            if sampling := _sampling(solution):
+                cells.append(v4.new_markdown_cell(sampling, id="how-tables-are-sampled"))
+        elif cell.kind == "written":
+            role = _role("written", cell.points, is_answer=True)
+            cells.append(v4.new_markdown_cell(cell.source, **role))
         else:
-            # An id made from the text stays the same when other cells come and go.
             repeats[cell.source] += 1
-            cell_id = id_from_text(cell.source, repeats[cell.source])
+            new_cell = v4.new_code_cell if cell.kind == "code" else v4.new_markdown_cell
             text = cell.source.replace("](book/", f"]({book.rstrip('/')}/book/")
-            cells.append(_cell(cell.cell_type, text, cell_id, {}))
-    about = {"title": activity.title, "section": activity.about.section or activity.title}
-    if activity.about.exam:
-        about["exam"] = activity.about.exam
-    metadata = {"kernelspec": KERNEL, "depdata": about}
-    return from_dict({"nbformat": 4, "nbformat_minor": 5, "metadata": metadata, "cells": cells})
+            cells.append(new_cell(text, id=id_from_text(cell.source, repeats[cell.source])))
+    about = {"title": solution.title, "section": solution.about.section or solution.title}
+    if solution.about.exam:
+        about["exam"] = solution.about.exam
+    return v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL, "depdata": about})
 
 
 def learner_notebook(source: NotebookNode) -> NotebookNode:
@@ -73,22 +64,20 @@ def learner_notebook(source: NotebookNode) -> NotebookNode:
     return notebook
 
 
-def _setup_source(keyring: Keyring, book: str) -> str:
-    tasks = keyring.solution.tasks
-    entries = [_self_check_entry(task, keyring.keys[task.name]) for task in tasks]
-    in_keys = {
-        name for task in tasks for name, given in task.inputs.items() if "csv" in given.stored
-    }
+def _setup_source(solution: Solution, keys: dict[str, TaskKeys], book: str) -> str:
+    tasks = solution.tasks
+    entries = [_self_check_entry(task, keys[task.name]) for task in tasks]
+    old_tables = {name for t in tasks for name, given in t.inputs.items() if "csv" in given.stored}
     return "\n".join(
         [
             install_code(book),
             "",
-            keyring.solution.setup_code,
+            solution.setup_with_tables,
             "",
             "# The self-checks. There is nothing to read or change in the long line.",
             "from depdata.checks import SelfCheck",
             f'self_check = SelfCheck(globals(), "{pack(entries)}")',
-            *(f'{name} = self_check.table("{name}")' for name in sorted(in_keys)),
+            *(f'{name} = self_check.table("{name}")' for name in sorted(old_tables)),
         ]
     )
 
@@ -104,7 +93,7 @@ def _self_check_entry(task: Task, keys: TaskKeys) -> dict[str, Any]:
         return entry | {"example": keys.example, "practice": keys.practice}
     assert keys.hidden
     # The public draw shows up an answer that ignores its arguments.
-    arguments = [task.example, *(cases(task, PRACTICE_SECRET, 0) if task.inputs else [])]
+    arguments = [task.example, *(next(task.practice_draws()) if task.inputs else [])]
     forms = [_form(keys.hidden.expected[0][0])] * len(arguments)
     return entry | {"form": Key(task.name, task.title, arguments, [forms], 0, 0, [])}
 
@@ -119,7 +108,7 @@ def _form(answer: Answer) -> Answer:
 
 def _test_source(task: Task, keys: TaskKeys, form_only: bool) -> str:
     what = "the form of your answer" if form_only else "your answer"
-    example = f"# The key for the notebook's own data: {pack(keys.example)}\n" if form_only else ""
+    example = f"{HIDDEN_EXAMPLE}{pack(keys.example)}\n" if form_only else ""
     return f"""\
 # Run this cell to check {what} ({task.points:g} point{"" if task.points == 1 else "s"}).
 self_check("{task.name}")
@@ -129,9 +118,9 @@ hidden_test(globals(), "{pack(keys.hidden)}")
 ### END HIDDEN TESTS"""
 
 
-def _sampling(activity: Solution) -> str:
+def _sampling(solution: Solution) -> str:
     sentences = {
-        given.sampling(name): None for t in activity.tasks for name, given in t.inputs.items()
+        given.sampling(name): None for t in solution.tasks for name, given in t.inputs.items()
     }
     if not any(sentences):
         return ""
@@ -142,21 +131,15 @@ def _sampling(activity: Solution) -> str:
     )
 
 
-def _marked(
-    kind: str, source: str, name: str, solution: bool = False, points: float | None = None
-) -> dict[str, Any]:
+def _role(name: str, points: float | None = None, is_answer: bool = False) -> dict[str, Any]:
+    """The id and metadata of a cell that nbgrader knows."""
     nbgrader = {
         "grade_id": name,
         "grade": points is not None,
-        "solution": solution,
-        "locked": not solution,
+        "solution": is_answer,
+        "locked": not is_answer,
         "task": False,
         "schema_version": 3,
         **({} if points is None else {"points": points}),
     }
-    return _cell(kind, source, name, {"nbgrader": nbgrader})
-
-
-def _cell(kind: str, source: str, cell_id: str, metadata: dict[str, Any]) -> dict[str, Any]:
-    cell = {"id": cell_id, "cell_type": kind, "metadata": metadata, "source": source}
-    return cell | {"execution_count": None, "outputs": []} if kind == "code" else cell
+    return {"id": name, "metadata": {"nbgrader": nbgrader}}

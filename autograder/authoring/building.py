@@ -1,62 +1,73 @@
-"""Building several source notebooks at once, with their tasks shared among the cores."""
+"""Building source notebooks from solution files, with the tasks shared among the cores."""
 
-from collections.abc import Collection, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
 
+from autograder.authoring.answer_keys import complete_keys
 from autograder.authoring.assembly import assemble
-from autograder.authoring.keyring import Keyring, TaskKeys
 from autograder.authoring.solution import Solution, read_solution
-from autograder.authoring.tasks import Task
-from autograder.course import Course
+from autograder.authoring.stored_keys import TaskKeys, keep_old_tables, read_keys, still_valid
 from autograder.course.progress import Progress
-from autograder.course.rubric import read_notebook
 from autograder.errors import CourseError
 from autograder.sandbox.hosts import cores
+from depdata.paths import ACTIVITIES
 
-_LABEL = "Drawing hidden tests"
+_LABEL = "Computing expected values"
+
+
+def build_source(solution: Path, secret: str, recompute: bool = False) -> NotebookNode:
+    """The source notebook for one solution file. With an empty `secret`, it has no hidden keys."""
+    earlier = read_keys(ACTIVITIES / f"{solution.stem}.ipynb", recompute)
+    [(_, source)] = build_sources({solution: earlier}, secret, "", Progress())
+    return source
 
 
 def build_sources(
-    course: Course, paths: list[Path], recompute: Collection[Path], book: str, progress: Progress
+    files: dict[Path, dict[str, TaskKeys]], secret: str, book: str, progress: Progress
 ) -> Iterator[tuple[Solution, NotebookNode]]:
-    """Yield each solution that builds, with its notebook. Then raise all the others' faults."""
-    secret = course.secret.read_text().strip()
-    keyrings, faults = [], []
-    for path in paths:
-        earlier = None
-        with suppress(FileNotFoundError):
-            earlier = read_notebook(course.source(path.stem))
+    """Yield each solution that builds, with its notebook. Then raise all the others' faults.
+
+    `files` gives each solution file with the keys of its last build, by task.
+    """
+    solutions, jobs, faults = {}, [], []
+    keys: dict[Path, dict[str, TaskKeys]] = {path: {} for path in files}
+    for path, earlier in files.items():
         try:
-            keyrings.append(Keyring(read_solution(path), secret, earlier, path in recompute))
+            solution = solutions[path] = read_solution(path)
         except CourseError as error:
             faults.append(str(error))
-    jobs = [(keyring, task) for keyring in keyrings for task in keyring.to_draw]
-    faulty = set()
-    for (keyring, task), (keys, found) in zip(jobs, _draw(jobs, progress), strict=True):
-        keyring.keys[task.name] = keys
-        faults += found
-        faulty |= {keyring} if found else set()
-    for keyring in keyrings:
-        if keyring not in faulty:
-            yield keyring.solution, assemble(keyring, book)
+            continue
+        keep_old_tables(solution, earlier)
+        for warning in solution.warnings:
+            progress.say(f"{path.name}: {warning}")
+        for task in solution.tasks:
+            old = earlier.get(task.name, TaskKeys())
+            keys[path][task.name] = valid = still_valid(old, solution, task, secret)
+            if not (valid.hidden if secret else valid.practice):
+                jobs.append((solution, task, secret, valid, old))
+    for (solution, task, *_), (made, found) in zip(jobs, _run(jobs, progress), strict=True):
+        keys[solution.path][task.name] = made
+        faults += [f"{solution.path.name}: {fault}" for fault in found]
+        if found:
+            solutions.pop(solution.path, None)
+    for path, solution in solutions.items():
+        yield solution, assemble(solution, keys[path], book)
     if faults:
         lines = ["Mend this in solutions/, and run the command again.", *dict.fromkeys(faults)]
         raise CourseError("\n".join(lines))
 
 
-def _draw(jobs: list[tuple[Keyring, Task]], progress: Progress) -> list[tuple[TaskKeys, list[str]]]:
-    """A new process takes seconds to start, so one activity is drawn in this one."""
+def _run(jobs: list[Any], progress: Progress) -> Iterator[tuple[TaskKeys, list[str]]]:
+    """`complete_keys` for each job. A process takes seconds to start, so one file gets no pool."""
     if not jobs:
-        return []
-    keyrings, tasks = zip(*jobs, strict=True)
-    drawn = []
+        return
     with ExitStack() as stack:
         each: Any = map
-        if (workers := min(cores(), len(set(keyrings)))) > 1:
+        if (workers := min(cores(), len({solution.path for solution, *_ in jobs}))) > 1:
             # The standard library's pool would run the caller's whole script again in each worker.
             from loky import ProcessPoolExecutor
 
@@ -64,7 +75,6 @@ def _draw(jobs: list[tuple[Keyring, Task]], progress: Progress) -> list[tuple[Ta
             stack.callback(pool.shutdown, kill_workers=True)
             each = pool.map
         progress.count(_LABEL, 0, len(jobs))
-        for outcome in each(Keyring.draw_task, keyrings, tasks):
-            drawn.append(outcome)
-            progress.count(_LABEL, len(drawn), len(jobs))
-    return drawn
+        for done, outcome in enumerate(each(complete_keys, *zip(*jobs, strict=True)), start=1):
+            progress.count(_LABEL, done, len(jobs))
+            yield outcome

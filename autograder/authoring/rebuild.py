@@ -23,6 +23,7 @@ from autograder.course.rubric import cells_digest, grade_id, has_points, read_no
 from autograder.course.settings import Settings
 from autograder.course.store import Store
 from autograder.errors import CourseError
+from depdata.paths import ACTIVITIES
 from depdata.wheel import WHEEL, write_wheel
 
 SOLUTIONS = Path(__file__).resolve().parents[1] / "solutions"
@@ -62,7 +63,7 @@ def update(course: Course, store: Store, settings: Settings, progress: Progress)
 def _build(course: Course, store: Store, tools: dict[str, str], progress: Progress) -> None:
     secret = course.secret.read_text().strip()
     tools = tools | {"statistics": f"{depdata.__version__} {version('statsmodels')}"}
-    records, recompute = {}, set()
+    records = {}
     for path in _solutions(course):
         built, now = _built(course, store, path.stem), {"from": _origin(path, secret), **tools}
         if now.items() <= built.items():
@@ -75,15 +76,20 @@ def _build(course: Course, store: Store, tools: dict[str, str], progress: Progre
             store.put("built", path.stem, built | now)
             continue
         records[path] = now
-        if built and built.get("statistics") != now["statistics"]:
-            recompute.add(path)
     if not records:
         return
 
     from autograder.authoring.building import build_sources
+    from autograder.authoring.stored_keys import read_keys
 
-    sources = build_sources(course, list(records), recompute, tools["book"], progress)
-    for solution, source in sources:
+    earlier = {}
+    for path in records:
+        if course.source(path.stem).exists():
+            recompute = _built(course, store, path.stem).get("statistics") != tools["statistics"]
+            earlier[path] = read_keys(course.source(path.stem), recompute)
+        else:  # practice keys do not depend on the secret, so a published notebook has them
+            earlier[path] = read_keys(ACTIVITIES / f"{path.stem}.ipynb")
+    for solution, source in build_sources(earlier, secret, tools["book"], progress):
         activity = solution.path.stem
         _clear_source(course, store, activity, progress)
         for name in solution.files:

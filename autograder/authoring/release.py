@@ -7,8 +7,8 @@ from nbgrader import api, utils
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
-from autograder.authoring.keyring import bare_code
 from autograder.authoring.solution import read_solution
+from autograder.authoring.stored_keys import bare_code
 from autograder.course import Course, engine
 from autograder.course.files import NotebookNode
 from autograder.course.rubric import grade_id, hidden_key, read_notebook, role

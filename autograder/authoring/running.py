@@ -10,7 +10,7 @@ import statsmodels.formula.api as smf
 from statsmodels.regression.mixed_linear_model import MixedLM
 
 from autograder.authoring.solution import Solution, without_magics
-from autograder.authoring.tasks import Route, Task
+from autograder.authoring.tasks import Cases, Route, Task
 from autograder.errors import CourseError
 from depdata.checks.observing import observe, silence
 
@@ -23,14 +23,14 @@ class Runner:
     def __init__(self, solution: Solution) -> None:
         self._folder = solution.path.parent.resolve()
         self._namespace: dict[str, Any] = {}
-        self._define(without_magics(solution.setup_code), "the setup cell")
+        self._define(without_magics(solution.setup_with_tables), "the setup cell")
         for task in solution.tasks:  # one solution may call another
             self._define(task.reference.source, f"task {task.name}: its cell")
         # Only this namespace sees the subclass: statsmodels itself is left as it is.
         shared = SimpleNamespace(**vars(smf) | {"mixedlm": _FittedOnce.from_formula})
         self._namespace |= {name: shared for name, value in self._namespace.items() if value is smf}
 
-    def run(self, task: Task, route: Route, cases: list[list[Any]]) -> list[dict[str, Any]]:
+    def run(self, task: Task, route: Route, cases: Cases) -> list[dict[str, Any]]:
         """What `observe` reports of the route, for each case."""
         namespace = dict(self._namespace)
         with chdir(self._folder):

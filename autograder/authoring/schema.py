@@ -74,7 +74,10 @@ class OwnTable(_Settings):
     decimal: Literal[".", ","] | None = Field(None, description='"." or ","')
 
 
-class _Route(_Settings):
+class RouteSettings(_Settings):
+    """Another way to earn the points."""
+
+    note: str = Field(description="text")
     body: str | None = Field(None, description="Python code. Put `|` before code on several lines")
     swap: dict[StrictStr, StrictStr] | None = Field(
         None, description="pairs of the form `old: new`, with a number or YAML's marks in quotes"
@@ -87,13 +90,7 @@ class _Route(_Settings):
         return self
 
 
-class RightRoute(_Route):
-    """Another way to earn the points."""
-
-    note: str = Field(description="text")
-
-
-class WrongRoute(_Route):
+class MistakeSettings(RouteSettings):
     """A known mistake."""
 
     note: str = Field(alias="hint", description="text. Put it in quotes if it holds a colon")
@@ -111,9 +108,9 @@ class TaskSettings(_Settings):
     decimals: Count | dict[str, Count] = Field(
         FULL_PRECISION, description="a whole number, or one for each key"
     )
-    right: Listed[RightRoute] = Field([], description=_ROUTES)
-    accept: Listed[RightRoute] = Field([], description=_ROUTES)
-    mistakes: Listed[WrongRoute] = Field([], description=_ROUTES)
+    right: Listed[RouteSettings] = Field([], description=_ROUTES)
+    accept: Listed[RouteSettings] = Field([], description=_ROUTES)
+    mistakes: Listed[MistakeSettings] = Field([], description=_ROUTES)
     facts: Listed[str] = Field([], description="a list of Python conditions, each in quotes")
 
 
@@ -130,7 +127,7 @@ class FrontMatter(_Settings):
     section: str | None = Field(None, description="text")
     book: str | None = Field(None, description="an address")
     exam: str = Field("", pattern=r"^(\w[\w.-]*)?$", description="a name, with no spaces")
-    self_check: Literal["answer", "form"] = Field("answer", description="`answer` or `form`")
+    self_check: Literal["answer", "form"] | None = Field(None, description="`answer` or `form`")
     inputs: dict[str, Any] = Field({}, description=_INPUTS)
 
     @model_validator(mode="before")
@@ -142,11 +139,7 @@ class FrontMatter(_Settings):
 
 
 Model = TypeVar("Model", bound=_Settings)
-_ENTRIES: dict[object, type[_Settings]] = {
-    "right": RightRoute,
-    "accept": RightRoute,
-    "mistakes": WrongRoute,
-}
+_ENTRIES = {"right": RouteSettings, "accept": RouteSettings, "mistakes": MistakeSettings}
 
 
 def validated(model: type[Model], given: object, where: str) -> Model:

@@ -1,25 +1,31 @@
 """Reading an activity's MyST solution file into cells and tasks."""
 
-import json
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import yaml
 
 from autograder.authoring.marking_guides import GUIDE_HEADING
-from autograder.authoring.parameters import Parameter, read_parameter
+from autograder.authoring.parameters import Parameters
 from autograder.authoring.schema import FrontMatter, WrittenSettings, validated
 from autograder.authoring.tasks import Task, read_task
-from autograder.course.files import NotebookNode
 from autograder.errors import CourseError
 
-RESERVED_NAMES = {"setup", "written", "self_check"}
-TASK_NAME = re.compile(r"(?!test_)\w{1,59}", re.ASCII)  # "test_<name>" has to be a cell's id
+# A task's name, and "test_" with its name, become the ids of cells.
+_TASK_NAME = re.compile(r"(?!test_|setup$|written$|self_check$)\w{1,59}", re.ASCII)
+
+
+class Cell(NamedTuple):
+    """A cell that is not a task. A `written` one holds a model answer and its marking guide."""
+
+    kind: Literal["setup", "code", "markdown", "written"]
+    source: str
+    points: float = 0
 
 
 @dataclass(frozen=True)
@@ -29,10 +35,9 @@ class Solution:
     path: Path
     title: str
     about: FrontMatter
-    cells: list[NotebookNode | Task]
-    setup: NotebookNode
-    written_points: float
+    cells: list[Cell | Task]
     files: list[str]  # those beside it that its code names, which learners will need too
+    warnings: list[str]  # about what builds, but is probably not what its author meant
 
     @property
     def tasks(self) -> list[Task]:
@@ -40,10 +45,15 @@ class Solution:
 
     @property
     def form_only(self) -> bool:
-        return self.about.self_check == "form"
+        """Whether the self-check says only that an answer has the right form."""
+        return self.about.self_check == "form" if self.about.self_check else bool(self.about.exam)
 
     @property
-    def setup_code(self) -> str:
+    def setup(self) -> str:
+        return next(c.source for c in self.cells if isinstance(c, Cell) and c.kind == "setup")
+
+    @property
+    def setup_with_tables(self) -> str:
         """The setup cell, after lines that bring in the instructor's own tables."""
         lines = {
             f'{name} = unpack_table("{parameter.packed}")': None
@@ -51,37 +61,58 @@ class Solution:
             for name, parameter in task.inputs.items()
             if parameter.packed
         }
-        if not lines:
-            return self.setup.source
-        opening = (
-            "# The data travel in this notebook. There is nothing to change in the long lines."
-        )
-        imports = "from depdata.checks.inputs import unpack_table"
-        return "\n".join([opening, imports, *lines, "", self.setup.source])
+        opening = [
+            "# The data travel in this notebook. There is nothing to change in the long lines.",
+            "from depdata.checks.inputs import unpack_table",
+        ]
+        return "\n".join([*opening, *lines, "", self.setup]) if lines else self.setup
 
 
 def read_solution(path: Path) -> Solution:
     """Read a solution file, or raise a CourseError with a line for each fault in it."""
-    # It takes a second to import, which the processes that only draw keys are spared.
-    from jupytext.myst import MystMetadataParsingError, myst_to_notebook
-    from nbformat import ValidationError
-
     try:
-        lines = path.read_text("utf-8-sig").split("\n")  # spaces at their ends cannot be seen
-        notebook = json.dumps(myst_to_notebook("\n".join(map(str.rstrip, lines))), default=str)
-        return _solution(json.loads(notebook, object_hook=NotebookNode), path)
+        return parse_solution(path.read_text("utf-8-sig"), path)
     except UnicodeDecodeError as error:
         raise CourseError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from error
-    except (MystMetadataParsingError, yaml.YAMLError, ValidationError) as error:
-        where = "its front matter, or a line that starts with +++, cannot be read"
-        raise CourseError(f"{path.name}: {where}. {getattr(error, 'message', error)}") from error
     except CourseError as error:
         raise CourseError(textwrap.indent(str(error), f"{path.name}: ")) from error
 
 
-def is_written(cell: NotebookNode) -> bool:
-    """Whether this cell of a solution file holds the model answer to a written question."""
-    return cell.cell_type == "markdown" and "written" in cell.metadata.get("tags", [])
+def parse_solution(text: str, path: Path) -> Solution:
+    """What `read_solution` would give if the file at `path` held this text."""
+    # These take a second to import, which the processes that only compute keys are spared.
+    from jupytext.myst import MystMetadataParsingError, myst_to_notebook
+    from nbformat import ValidationError
+
+    try:
+        # Blank lines at the top, and spaces at the ends of lines, cannot be seen.
+        notebook = myst_to_notebook("\n".join(map(str.rstrip, text.lstrip().split("\n"))))
+    except (MystMetadataParsingError, yaml.YAMLError, ValidationError) as error:
+        raise CourseError(
+            'its front matter, or a line that starts with +++ such as +++ {"tags": ["written"], '
+            f'"points": 2}}, cannot be read. {getattr(error, "message", error)}'
+        ) from error
+    about = validated(FrontMatter, dict(notebook.metadata), "the front matter")
+    cells = _cells(notebook.cells, Parameters(about.inputs, path.parent))
+    names = [cell.name for cell in cells if isinstance(cell, Task)]
+    if not names:
+        raise CourseError("it is no activity, since no {code-cell} holds ### BEGIN SOLUTION.")
+    for name in names:
+        if names.count(name) > 1:
+            raise CourseError(f"two tasks are named {name}.")
+        if not _TASK_NAME.fullmatch(name):
+            raise CourseError(f"a task cannot be named {name}. Choose another short name.")
+    kinds = [getattr(cell, "kind", "task") for cell in cells]
+    if kinds.count("written") > 1:
+        raise CourseError("it has more than one cell tagged `written`.")
+    if "setup" not in kinds[: kinds.index("task")]:
+        raise CourseError("its first {code-cell} must be the setup cell, with the imports.")
+    heading = re.match(r"# (.+)", notebook.cells[0].source)
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    files, warnings = _files_named(code, path.parent), list(_warnings(cells, code))
+    return Solution(
+        path, heading[1].strip() if heading else path.stem, about, cells, files, warnings
+    )
 
 
 def without_magics(code: str) -> str:
@@ -89,78 +120,78 @@ def without_magics(code: str) -> str:
     return re.sub(r"(?m)^[%!].*", "", code)
 
 
-def _solution(notebook: NotebookNode, path: Path) -> Solution:
-    about = validated(FrontMatter, dict(notebook.metadata), "the front matter")
-    known: dict[str, Parameter] = {}
-
-    def parameter(name: str, given: Any) -> Parameter:
-        given = given or about.inputs.get(name, name)
-        if repr(given) not in known:
-            known[repr(given)] = read_parameter(name, given, path.parent)
-        return known[repr(given)]
-
-    cells = _pair_answers_with_marking(notebook.cells, parameter)
-    names = [cell.name for cell in cells if isinstance(cell, Task)]
-    if not names:
-        raise CourseError("it has no task: no {code-cell} holds ### BEGIN SOLUTION.")
-    for name in names:
-        if names.count(name) > 1:
-            raise CourseError(f"two tasks are named {name}.")
-        if name in RESERVED_NAMES or not TASK_NAME.fullmatch(name):
-            raise CourseError(f"a task cannot be named {name}. Choose another short name.")
-    written = [dict(cell.metadata) for cell in notebook.cells if is_written(cell)] or [{}]
-    if len(written) > 1:
-        raise CourseError("it has more than one cell tagged `written`.")
-    points = validated(WrittenSettings, written[0], "the written answer").points
-    setup = next(cell for cell in cells if isinstance(cell, Task) or cell.cell_type == "code")
-    if isinstance(setup, Task):
-        raise CourseError("its first {code-cell} must be the setup cell, with the imports.")
-    heading = re.match(r"# (.+)", notebook.cells[0].source)
-    title = heading[1].strip() if heading else path.stem
-    return Solution(path, title, about, cells, setup, points, _files_named(notebook, path.parent))
-
-
-def _pair_answers_with_marking(
-    cells: list[NotebookNode], parameter: Callable[[str, Any], Parameter]
-) -> list[NotebookNode | Task]:
-    paired: list[NotebookNode | Task] = []
+def _cells(notebook_cells: list[Any], parameters: Parameters) -> list[Cell | Task]:
+    """The cells, with each answer and the marking after it made into one task."""
+    cells: list[Cell | Task] = []
     faults = []
-    remaining = iter(cells)
+    setup = next((cell for cell in notebook_cells if cell.cell_type == "code"), None)
+    remaining = iter(notebook_cells)
     for cell in remaining:
-        first_line = cell.source.strip().partition("\n")[0]
-        where = f"the cell that starts `{first_line}`"
-        if cell.cell_type == "code" and "BEGIN SOLUTION" in cell.source:
-            marking = next(remaining, None)
-            if marking is None or marking.cell_type != "raw":
-                raise CourseError(f"{where} needs its marking, a {{raw-cell}}, right after it.")
-            try:
-                paired.append(read_task(cell.source, marking.source, parameter))
-            except CourseError as error:
-                faults.append(str(error))
-        elif cell.cell_type == "raw":
-            faults.append(f"{where} is marking, but follows no cell with ### BEGIN SOLUTION.")
-        elif re.search("(BEGIN|END) (SOLUTION|HIDDEN TESTS)", cell.source):
-            faults.append(f"{where} holds a solution or a test, but is no answer cell.")
-        elif _is_for_markers(cell) and not is_written(cell):
-            faults.append(
-                f"{where} has points or a marking guide, but learners would see it. A model answer "
-                'and its guide are one cell, which opens with +++ {"tags": ["written"]}.'
-            )
-        else:
-            paired.append(cell)
+        try:
+            if cell.cell_type == "code" and "BEGIN SOLUTION" in cell.source:
+                marking = next(remaining, None)
+                if marking is None or marking.cell_type != "raw":
+                    raise CourseError(f"{_where(cell)} needs its marking, a {{raw-cell}}, next.")
+                cells.append(read_task(cell.source, marking.source, parameters))
+            else:
+                cells.append(_other_cell(cell, cell is setup))
+        except CourseError as error:
+            faults.append(str(error))
     if faults:
         raise CourseError("\n".join(faults))
-    return paired
+    return cells
 
 
-def _is_for_markers(cell: NotebookNode) -> bool:
-    tags = [tag.casefold() for tag in cell.metadata.get("tags", [])]
-    is_guide = cell.cell_type == "markdown" and GUIDE_HEADING.search(cell.source)
-    return bool(is_guide or "points" in cell.metadata or get_close_matches("written", tags, 1, 0.8))
+def _other_cell(cell: Any, is_setup: bool) -> Cell:
+    """A cell that is no answer. It is refused if it would show learners what they must not see."""
+    is_text, tags = cell.cell_type == "markdown", cell.metadata.get("tags", [])
+    if cell.cell_type == "raw":
+        fault = "is marking, but follows no {code-cell} with ### BEGIN SOLUTION."
+    elif re.search("(BEGIN|END) (SOLUTION|HIDDEN TESTS)", cell.source):
+        fault = (
+            "holds a solution or a test, but is no answer cell. That opens with ```{code-cell}, "
+            "and has the lines ### BEGIN SOLUTION and ### END SOLUTION."
+        )
+    elif is_text and "written" in tags:
+        written = validated(WrittenSettings, dict(cell.metadata), "the written answer")
+        return Cell("written", cell.source, written.points)
+    elif is_text and re.search(r"(?ms)^---$.*^(self_check|exam|inputs):", cell.source):
+        fault = "holds front matter, which must stand between two lines of --- at the very top."
+    elif (
+        (is_text and GUIDE_HEADING.search(cell.source))
+        or "points" in cell.metadata
+        or get_close_matches("written", [tag.casefold() for tag in tags], 1, 0.8)
+    ):
+        fault = (
+            "has points or a marking guide, but learners would see it. A model answer and its "
+            'guide are one cell, which opens with +++ {"tags": ["written"]}.'
+        )
+    else:
+        return Cell("setup" if is_setup else cell.cell_type, cell.source)
+    raise CourseError(f"{_where(cell)} {fault}")
 
 
-def _files_named(notebook: NotebookNode, folder: Path) -> list[str]:
-    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+def _where(cell: Any) -> str:
+    return f"the cell that starts `{cell.source.strip().partition(chr(10))[0]}`"
+
+
+def _warnings(cells: list[Cell | Task], code: str) -> Iterator[str]:
+    tasks = {cell.name: cell for cell in cells if isinstance(cell, Task)}
+    for name, task in tasks.items():
+        for key in task.repeated:
+            yield f"task {name}: the marking gives `{key}` twice, and only the last is used."
+    calls = " ".join(re.findall(r"self_check\.(?:passed|result)\(((?:\s*[\"']\w+[\"'],?)+)", code))
+    for name in sorted(set(re.findall(r"\w+", calls)) - tasks.keys()):
+        yield f"a cell asks `self_check` about {name}, which is no task, so that cell will fail."
+    for cell, after in zip(cells, cells[1:], strict=False):
+        if isinstance(cell, Cell) and cell.kind == "written" and isinstance(after, Task):
+            yield (
+                f"learners see no question for {after.name}. If it stands after the model answer, "
+                "put a line +++ between them."
+            )
+
+
+def _files_named(code: str, folder: Path) -> list[str]:
     quoted = set(re.findall(r"""["'](?:\./)?([^"'\n]+)(?=["'])""", code))
     beside = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".md"]
     return sorted(quoted & {path.relative_to(folder).as_posix() for path in beside})

@@ -1,19 +1,24 @@
 """One task: its answer cell, and the YAML marking cell that follows it."""
 
 import ast
+import hmac
 import re
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
-from autograder.authoring.parameters import Parameter
-from autograder.authoring.schema import RightRoute, TaskSettings, WrongRoute, validated
+from autograder.authoring.parameters import Parameter, Parameters
+from autograder.authoring.schema import RouteSettings, TaskSettings, validated
 from autograder.errors import CourseError
 
-SOLUTION_REGION = re.compile(
+Cases = list[list[Any]]  # the arguments of each call that a key makes
+
+MAX_DRAWS = 400
+ARITHMETIC_CASES = 4  # where every argument is a number, one case is too easy to hit by chance
+_SOLUTION_BLOCK = re.compile(
     r"^(?P<indent> +)### BEGIN SOLUTION\n(?P<body>.*?)\n +### END SOLUTION\s*\Z",
     re.DOTALL | re.MULTILINE,
 )
@@ -48,6 +53,7 @@ class Task:
     accept: list[Route]  # give another value, which also earns the points
     mistakes: list[Route]
     facts: list[str]  # code whose last line must be true
+    repeated: list[str]  # settings that the marking gives twice
 
     @property
     def example(self) -> list[Any]:
@@ -58,19 +64,43 @@ class Task:
     def routes(self) -> list[Route]:
         return [self.reference, *self.right, *self.accept, *self.mistakes]
 
+    def practice_draws(self) -> Iterator[Cases]:
+        """Random inputs that are the same in every course, in the order in which they are tried."""
+        return self._draws(b"practice")
 
-def read_task(answer: str, marking: str, parameter: Callable[[str, Any], Parameter]) -> Task:
-    """`parameter(name, entry)` reads an entry of `inputs`, which is None if the task has none."""
+    def hidden_draws(self, secret: str) -> Iterator[Cases]:
+        """Random inputs that only this secret gives, in the order in which they are tried."""
+        return self._draws(f"hidden {secret}".encode())
+
+    def _draws(self, secret: bytes) -> Iterator[Cases]:
+        def seed(purpose: str) -> int:
+            return int.from_bytes(hmac.digest(secret, purpose.encode(), "sha256")[:4])
+
+        inputs = self.inputs.items()
+        is_arithmetic = inputs and all(given.is_number for _, given in inputs)
+        # A seed ignores the task's name, so tasks try the same data and can share their fits.
+        for draw in range(MAX_DRAWS):
+            yield [
+                [given.draw(seed(f"{name} {draw} {case}")) for name, given in inputs]
+                for case in range(ARITHMETIC_CASES if is_arithmetic else 1)
+            ]
+
+
+def read_task(answer: str, marking: str, parameters: Parameters) -> Task:
+    """The task that an answer cell and its marking describe, or a CourseError."""
     function = _function(answer)
     try:
         settings = validated(TaskSettings, yaml.safe_load(marking), "the marking")
         names = [argument.arg for argument in function.args.args]
         if unknown := [name for name in settings.inputs if name not in names]:
             raise CourseError(f"`inputs` has `{unknown[0]}`, which the function does not take.")
-        inputs = {name: parameter(name, settings.inputs.get(name)) for name in names}
+        inputs = {name: parameters.read(name, settings.inputs.get(name)) for name in names}
     except yaml.YAMLError as error:
         cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-        raise CourseError(f"task {function.name}: its marking is not YAML. {cause}") from error
+        raise CourseError(
+            f"task {function.name}: its marking is not YAML. Indent with spaces, put a space after "
+            f"each `name:`, and put text that holds a colon in quotation marks. YAML says: {cause}"
+        ) from error
     except CourseError as error:
         raise CourseError(textwrap.indent(str(error), f"task {function.name}: ")) from error
     return Task(
@@ -85,12 +115,13 @@ def read_task(answer: str, marking: str, parameter: Callable[[str, Any], Paramet
         accept=read_routes(settings.accept, "accept", answer),
         mistakes=read_routes(settings.mistakes, "mistakes", answer),
         facts=settings.facts,
+        repeated=list(_repeated_keys(yaml.compose(marking))),
     )
 
 
-def read_routes(entries: Sequence[RightRoute | WrongRoute], group: str, answer: str) -> list[Route]:
+def read_routes(entries: Sequence[RouteSettings], group: str, answer: str) -> list[Route]:
     """Each entry as a whole answer cell, made from the solution's."""
-    region = SOLUTION_REGION.search(answer)
+    region = _SOLUTION_BLOCK.search(answer)
     assert region
     routes = []
     for number, entry in enumerate(entries, start=1):
@@ -111,12 +142,21 @@ def _function(answer: str) -> ast.FunctionDef:
         raise CourseError(f"{where} {fault}")
     body = ast.parse(answer).body
     if not (len(body) == 1 and isinstance(body[0], ast.FunctionDef)):
-        raise CourseError(f"{where} must hold one function and nothing else.")
-    if not SOLUTION_REGION.search(answer) or answer.count("BEGIN SOLUTION") > 1:
+        raise CourseError(f"{where} must hold one function. Put all else in the setup cell.")
+    if not _SOLUTION_BLOCK.search(answer) or answer.count("BEGIN SOLUTION") > 1:
         raise CourseError(
             f"{where} must end with one block from ### BEGIN SOLUTION to ### END SOLUTION."
         )
     return body[0]
+
+
+def _repeated_keys(node: yaml.Node) -> Iterator[str]:
+    if isinstance(node, yaml.MappingNode):
+        keys = [key.value for key, _ in node.value]
+        yield from (key for place, key in enumerate(keys) if key in keys[:place])
+        yield from (key for _, value in node.value for key in _repeated_keys(value))
+    elif isinstance(node, yaml.SequenceNode):
+        yield from (key for item in node.value for key in _repeated_keys(item))
 
 
 def _syntax_error(source: str) -> str:

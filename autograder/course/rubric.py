@@ -109,6 +109,11 @@ def hidden_key(cell: Mapping[str, Any], setup: str = "") -> Key | None:
         ) from error
 
 
+def self_check_keys(code: str) -> list[str]:
+    """The packed keys in a notebook's setup cell. They tell which release it came from."""
+    return re.findall(r"""SelfCheck\(\s*globals\(\),\s*["']([^"']+)["']""", code)
+
+
 def id_from_text(text: str, repeat: int = 1) -> str:
     """The id of a released cell that has no grade_id, before its links get the book's address.
 

@@ -5,7 +5,8 @@ import random
 from collections.abc import Mapping
 from typing import Any
 
-from autograder.authoring import SOLUTIONS, read_solution
+from autograder.authoring.rebuild import SOLUTIONS
+from autograder.authoring.solution import read_solution
 from autograder.course import Course
 from depdata.paths import ACTIVITIES
 

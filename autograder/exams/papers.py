@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from autograder.authoring.running import Runner
-from autograder.authoring.solution import read_solution
+from autograder.authoring.solution import parse_solution
 from autograder.course.files import write_whole
 from autograder.exams.study_data import simulate_survey, simulate_trial
 from autograder.exams.variants import Variant
@@ -30,14 +30,9 @@ def write_paper(path: Path, exam: str, variant: Variant, seed: str) -> None:
 
     # The model answer quotes the odds ratio, which only a draft's own solution can compute.
     blueprint = jinja2.Template(_BLUEPRINT.read_text("utf-8"), undefined=jinja2.StrictUndefined)
-    draft = path.with_name(f".{path.name}")
-    write_whole(draft, blueprint.render(words | _quoted(odds_ratio=1, se=1)))
-    try:
-        solution = read_solution(draft)
-    finally:
-        draft.unlink()
-    [task] = [task for task in solution.tasks if task.name == "exposure_odds_ratio"]
-    [seen] = Runner(solution).run(task, task.reference, [task.example])
+    draft = parse_solution(blueprint.render(words | _quoted(odds_ratio=1, se=1)), path)
+    [task] = [task for task in draft.tasks if task.name == "exposure_odds_ratio"]
+    [seen] = Runner(draft).run(task, task.reference, [task.example])
     write_whole(path, blueprint.render(words | _quoted(**seen["value"])) + "\n")
 
 

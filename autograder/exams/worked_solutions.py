@@ -5,12 +5,11 @@ import re
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from autograder.authoring.keyring import Keyring
-from autograder.authoring.solution import is_written, read_solution
+from autograder.authoring.solution import read_solution
+from autograder.authoring.stored_keys import TaskKeys, read_keys
 from autograder.authoring.tasks import Task
 from autograder.course import Course
 from autograder.course.files import write_whole
-from autograder.course.rubric import read_notebook
 from autograder.outputs.rendering import render_page
 from depdata.checks.keys import Answer, Key
 
@@ -18,15 +17,14 @@ from depdata.checks.keys import Answer, Key
 def write_worked_solutions(course: Course, exam: str, activity: str) -> None:
     """Write exams/EXAM/ACTIVITY.html, from the paper's solution file and the keys built from it."""
     solution = read_solution(course.solutions / f"{activity}.md")
-    source = read_notebook(course.source(activity))
-    keys = Keyring(solution, course.secret.read_text().strip(), source).keys
+    keys = read_keys(course.source(activity))
     parts = []
     for cell in solution.cells:
         if isinstance(cell, Task):
-            parts += _worked(cell, keys[cell.name].example)
-        elif is_written(cell):
-            parts += [f"### Model answer ({solution.written_points:g} points)", cell.source]
-        elif cell.cell_type == "markdown":
+            parts += _worked(cell, keys.get(cell.name, TaskKeys()).example)
+        elif cell.kind == "written":
+            parts += [f"### Model answer ({cell.points:g} points)", cell.source]
+        elif cell.kind == "markdown":
             parts.append(cell.source)
     text = MarkdownIt("commonmark", {"html": False}).enable("table").render("\n\n".join(parts))
     page = render_page("worked_solutions.html", title=solution.title, text=Markup(text))

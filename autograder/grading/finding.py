@@ -45,12 +45,6 @@ def answer_cells(
     )
 
 
-def self_check_keys(code: dict[int, str]) -> list[str]:
-    """The packed keys in a notebook's setup cell. They tell which release it came from."""
-    call = r"""SelfCheck\(\s*globals\(\),\s*["']([^"']+)["']"""
-    return [packed for source in code.values() for packed in re.findall(call, source)]
-
-
 def _assigns(source: str, name: str) -> bool:
     return any(name in s.binds - s.reads for s in split(source) if s.form is not Form.BLANK)
 

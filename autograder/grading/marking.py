@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from autograder.course.files import NotebookNode
-from autograder.course.rubric import Rubric, Test, grade_id
-from autograder.grading.finding import self_check_keys
+from autograder.course.rubric import Rubric, Test, grade_id, self_check_keys
 from autograder.grading.marks import Concern, ConcernKind, Marking, OtherCell, Outcome, TaskMark
 from autograder.grading.planning import Plan
 from autograder.grading.prose import written_answers
@@ -34,7 +33,7 @@ def mark(
     plan = Plan(cells, rubric, seconds)
     saved = _saved_passes(cells, rubric)
     earned, job, run = score_tests(plan, rubric, host, saved)
-    given, current = self_check_keys(plan.code), self_check_keys({0: rubric.setup})
+    given, current = self_check_keys("\n".join(plan.code.values())), self_check_keys(rubric.setup)
     is_this_release = bool(set(given) & set(current))
     if given and current and not is_this_release:
         earned |= with_earlier_release(plan, rubric, host, earned, given, current[0])

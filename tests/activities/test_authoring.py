@@ -5,49 +5,18 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
+from statsmodels.regression.mixed_linear_model import MixedLM
 
-from autograder.authoring import build_source, learner_notebook, written_questions
+from autograder.authoring.assembly import learner_notebook
+from autograder.authoring.building import build_source
+from autograder.authoring.marking_guides import written_questions
 from autograder.course.rubric import hidden_key
 from autograder.errors import CourseError
 from depdata import load_ohio
 from depdata.checks import inputs
 from depdata.checks.keys import unpack
-
-TABLE = "{file: pupils.csv, labels: [school], numbers: [score]}"
-SOLUTION = """\
----
-section: Schools
-book: https://example.org/course
----
-
-# Pupils in schools
-
-Read [Section 1](book/recognising/index.html).
-
-```{code-cell}
-import pandas as pd
-```
-
-```{code-cell}
-def mean_score(pupils):
-    ### BEGIN SOLUTION
-    return pupils.groupby("school")["score"].mean().mean()
-    ### END SOLUTION
-```
-
-```{raw-cell}
-title: Mean school score
-points: 2
-inputs:
-  pupils: {file: pupils.csv, labels: [school], numbers: [score]}
-decimals: 1
-mistakes:
-  - hint: You averaged over pupils.
-    body: return pupils["score"].mean()
-  - hint: That is the median school.
-    swap: {mean().mean(): mean().median()}
-```
-"""
+from tests.support.own_activity import SCHOOLS, TABLE, WITHOUT_MISTAKES
 
 
 @pytest.fixture
@@ -56,7 +25,7 @@ def build(tmp_path):
     score = np.random.default_rng(0).normal(school**2, 10)
     pd.DataFrame({"school": school, "score": score}).to_csv(tmp_path / "pupils.csv", index=False)
 
-    def build(text=SOLUTION, secret="a secret", encoding="utf-8"):
+    def build(text=SCHOOLS, secret="a secret", encoding="utf-8"):
         (tmp_path / "schools.md").write_bytes(text.encode(encoding))
         return build_source(tmp_path / "schools.md", secret)
 
@@ -88,7 +57,7 @@ def test_the_secret_decides_the_hidden_key_and_nothing_that_learners_get(build):
 
 
 def test_the_written_answer_can_carry_points(build):
-    written = SOLUTION + '\n+++ {"tags": ["written"], "points": 3}\n\nA model answer.\n'
+    written = SCHOOLS + '\n+++ {"tags": ["written"], "points": 3}\n\nA model answer.\n'
     cell = learner_notebook(build(written)).cells[-1]
     assert (cell.id, cell.metadata.nbgrader.points) == ("written", 3)
     assert "model answer" not in cell.source
@@ -97,7 +66,7 @@ def test_the_written_answer_can_carry_points(build):
 
 
 def test_a_file_saved_on_windows_gives_the_same_notebook(build):
-    assert build(SOLUTION.replace("\n", "\r\n"), encoding="utf-8-sig") == build()
+    assert build(f"\n{SCHOOLS}".replace("\n", "\r\n"), encoding="utf-8-sig") == build()
 
 
 def test_another_encoding_is_refused(build):
@@ -158,13 +127,18 @@ def test_a_damaged_hidden_test_is_an_error_and_not_a_wrong_mark(build):
         ("section: Schools\nbook: https://example.org/course", "words", "its front matter, or"),
         ("Read [", '+++ {"tags": ["Writen"]}\n\nRead [', "learners would see it"),
         ("Read [", '+++ {"tags": ["essay"], "points": 2}\n\nRead [', "learners would see it"),
+        ("---\nsection", "# A title\n---\nself_check: form\nsection", "holds front matter"),
+        ("course\n---", "course\nself_check: form", "holds front matter"),
+        ('["score"].mean().mean()', '["age"].mean().mean()', "`pupils` has: school, score."),
+        ('body: return pupils["', 'body: pupils["', "returns nothing"),
+        ("You averaged over", "Careful: over", "in quotation marks"),
         ("Read [", "## Marking guide\n\nRead [", "learners would see it"),
     ],
 )
 def test_a_faulty_file_is_named_with_the_cause(build, old, new, says):
-    assert old in SOLUTION
+    assert old in SCHOOLS
     with pytest.raises(CourseError, match=f"(?m)^schools.md: .*{re.escape(says)}"):
-        build(SOLUTION.replace(old, new))
+        build(SCHOOLS.replace(old, new))
 
 
 def test_a_table_that_cannot_be_read_is_named(build, tmp_path):
@@ -174,7 +148,7 @@ def test_a_table_that_cannot_be_read_is_named(build, tmp_path):
 
 
 def test_a_tolerance_may_be_written_with_an_exponent(build):
-    source = build(SOLUTION.replace("decimals: 1", "tolerance: 1e-3"))
+    source = build(SCHOOLS.replace("decimals: 1", "tolerance: 1e-3"))
     assert hidden_key(source.cells[-1]).tolerance == 0.001
 
 
@@ -182,7 +156,7 @@ def test_files_saved_another_way_give_the_same_key(build, tmp_path):
     clean, table = hidden_key(build().cells[-1]), tmp_path / "pupils.csv"
     saved = table.read_text().replace(",", ";").replace(".", ",").replace("school", "School")
     table.write_text(f"Pupils, 2026\n\n{saved}", encoding="utf-16")
-    assert hidden_key(build(SOLUTION.replace("\n", " \r\n")).cells[-1]) == clean
+    assert hidden_key(build(SCHOOLS.replace("\n", " \r\n")).cells[-1]) == clean
 
 
 def test_a_row_of_totals_is_not_taken_for_a_pupil(build, tmp_path):
@@ -198,9 +172,9 @@ def hidden_table(source):
 
 
 def test_a_data_set_is_sampled_by_whole_clusters_and_the_learner_is_told(build):
-    text = SOLUTION.replace(TABLE, "{data: ohio, cluster: child}")
+    text = WITHOUT_MISTAKES.replace(TABLE, "{data: ohio, cluster: child}")
     text = text.replace('("school")', '("age")').replace('"score"', '"wheeze"')
-    source = build(text.split("decimals:")[0] + "```")
+    source = build(text)
     sample, whole = hidden_table(source), load_ohio()
     assert sample["child"].nunique() == round(0.8 * whole["child"].nunique())
     kept = whole[whole["child"].isin(sample["child"])].reset_index(drop=True)
@@ -219,7 +193,7 @@ def test_an_own_table_keeps_its_types_and_its_clusters(build, tmp_path, name):
     else:
         table.to_csv(tmp_path / name, index=False, sep="\t" if name.endswith("tsv") else ",")
     columns = "labels: [school, period], numbers: [age, score], cluster: school"
-    sample = hidden_table(build(SOLUTION.replace(TABLE, f"{{file: {name}, {columns}}}")))
+    sample = hidden_table(build(SCHOOLS.replace(TABLE, f"{{file: {name}, {columns}}}")))
     assert sample["school"].nunique() == 5
     kept = table[table["school"].isin(sample["school"])].astype({"period": str, "age": "int64"})
     pd.testing.assert_frame_equal(sample, kept.reset_index(drop=True))
@@ -227,7 +201,7 @@ def test_an_own_table_keeps_its_types_and_its_clusters(build, tmp_path, name):
 
 def test_an_own_table_is_in_the_notebook_once_and_the_setup_cell_can_use_it(build):
     setup = "import pandas as pd\nraw = pd.read_csv('pupils.csv')\nassert len(raw) == len(pupils)"
-    source = build(SOLUTION.replace("import pandas as pd", setup))
+    source = build(SCHOOLS.replace("import pandas as pd", setup))
     [packed] = re.findall(r'unpack_table\("(.+)"\)', source.cells[1].source)
     assert len(unpack(packed)["score"]) == 116
     keys = re.findall(r'globals\(\), "(.+)"', source.cells[1].source + source.cells[-1].source)
@@ -250,13 +224,15 @@ right:
   - {note: Not right., body: return pupils.score.max()}
 ```"""
     with pytest.raises(CourseError) as error:
-        build(SOLUTION.rstrip().removesuffix("```") + more)
-    named = [re.search(r'\("(.+?)\."\)', line)[1] for line in str(error.value).splitlines()]
+        build(SCHOOLS.rstrip().removesuffix("```") + more)
+    _, *faults = str(error.value).splitlines()
+    named = [re.search(r'\("(.+?)\."\)', line)[1] for line in faults]
     assert sorted(named) == ["A twin", "Broken", "No mistake", "Not right", "Stale", "Too near"]
 
 
-def test_a_form_only_notebook_holds_no_key(build):
-    source = build(SOLUTION.replace("section: Schools", "self_check: form"))
+@pytest.mark.parametrize("front_matter", ["self_check: form", "exam: resit"])
+def test_a_form_only_notebook_holds_no_key(build, front_matter):
+    source = build(SCHOOLS.replace("section: Schools", front_matter))
     text = "\n".join(cell.source for cell in learner_notebook(source).cells)
     [[entry]] = map(unpack, re.findall(r'globals\(\), "(.+)"', text))
     assert set(entry) == {"points", "parameters", "version", "drawn_from", "form"}
@@ -267,17 +243,28 @@ def test_a_form_only_notebook_holds_no_key(build):
 
 def test_a_form_only_check_warns_of_an_answer_that_ignores_its_argument(build, capsys):
     namespace = {}
-    exec(build(SOLUTION.replace("section: Schools", "self_check: form")).cells[1].source, namespace)
+    exec(build(SCHOOLS.replace("section: Schools", "self_check: form")).cells[1].source, namespace)
     for parameter, is_warned in ("pupils", False), ("unused", True):
         exec(f"def mean_score({parameter}): return pupils.score.mean()", namespace)
         namespace["self_check"]("mean_score")
         assert ("same result for other inputs" in capsys.readouterr().out) == is_warned
 
 
+def test_sharing_fits_between_routes_leaves_statsmodels_as_it_was(build):
+    before = MixedLM.fit, smf.mixedlm
+    fitted = 'smf.mixedlm("score ~ 1", pupils, groups="school").fit().params["Intercept"]'
+    text = WITHOUT_MISTAKES.replace('pupils.groupby("school")["score"].mean().mean()', fitted)
+    text = text.replace("import pandas as pd", "import statsmodels.formula.api as smf")
+    source = build(text)
+    assert (MixedLM.fit, smf.mixedlm) == before
+    plain = eval(fitted, {"smf": smf, "pupils": hidden_table(source)})
+    assert hidden_key(source.cells[-1]).expected == [[pytest.approx(plain, abs=1e-8)]]
+
+
 def test_a_marker_gets_the_question_the_model_answer_and_the_guide(build):
     written = '\nWhy?\n\n+++ {"tags": ["written"], "points": 3}\n\nBecause.\n\n'
     written += "### Marking guide\n\n- All."
-    source = build(SOLUTION + written)
+    source = build(SCHOOLS + written)
     [asked] = written_questions(source)
     assert (asked.question, asked.model_answer, asked.guide) == ("Why?", "Because.", "- All.")
     assert (asked.cell, asked.points) == ("written", 3)

@@ -1,6 +1,8 @@
 import pytest
 
-from autograder.authoring import SOLUTIONS, build_source, read_solution
+from autograder.authoring.building import build_source
+from autograder.authoring.rebuild import SOLUTIONS
+from autograder.authoring.solution import read_solution
 from tests.support.answer_bank import UNLISTED, mark_bank
 
 FILES = sorted(SOLUTIONS.glob("*.md"))

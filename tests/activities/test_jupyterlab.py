@@ -12,7 +12,8 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from autograder.authoring import SOLUTIONS, read_solution
+from autograder.authoring.rebuild import SOLUTIONS
+from autograder.authoring.solution import read_solution
 from depdata.paths import ACTIVITIES
 
 PATIENCE = 60_000  # ms

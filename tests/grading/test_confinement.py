@@ -9,7 +9,7 @@ from textwrap import indent
 
 import pytest
 
-import autograder.authoring
+from autograder.authoring.rebuild import SOLUTIONS
 from tests.grading.helpers import (
     ACTIVITY,
     FULL,
@@ -29,7 +29,7 @@ REFUSED = {
     "read_secret": "open('{course}/secret.txt').read()",
     "read_source": f"open('{{course}}/source/{ACTIVITY}/{ACTIVITY}.ipynb').read()",
     "list_course": "os.listdir('{course}')",
-    "read_solutions": f"open('{autograder.authoring.SOLUTIONS}/{ACTIVITY}.md').read()",
+    "read_solutions": f"open('{SOLUTIONS}/{ACTIVITY}.md').read()",
     "read_home": "open('{home}/diary.txt').read()",
     "read_classmate": f"open('{{work}}/classmate/{ACTIVITY}.ipynb').read()",
     "list_other_scratch": "os.listdir('..')",

@@ -3,9 +3,9 @@
 import pytest
 from nbformat import v4
 
-from autograder.authoring import build_source, learner_notebook
-from autograder.course.rubric import Rubric
-from autograder.grading.finding import self_check_keys
+from autograder.authoring.assembly import learner_notebook
+from autograder.authoring.building import build_source
+from autograder.course.rubric import Rubric, self_check_keys
 from autograder.grading.marking import mark
 from autograder.grading.marks import ConcernKind, Outcome
 from depdata.checks.keys import pack, unpack
@@ -114,7 +114,7 @@ def release(tmp_path_factory):
 def without_versions(cells):
     """As version 0.1 released it."""
     setup = next(cell for cell in cells if cell.id == "setup")
-    [packed] = self_check_keys({0: setup.source})
+    [packed] = self_check_keys(setup.source)
     entries = [{k: v for k, v in entry.items() if k != "version"} for entry in unpack(packed)]
     setup.source = setup.source.replace(packed, pack(entries))
     return cells
@@ -145,7 +145,7 @@ def test_work_on_an_earlier_release(host, release, as_released, now, body, outco
 
 @pytest.mark.parametrize("packed", ["1:AAAA", pack([{"points": 1}]), pack(7), "x"])
 def test_damaged_keys_in_the_learners_notebook_change_nothing(host, rubric, packed):
-    setup = rubric.setup.replace(self_check_keys({0: rubric.setup})[0], packed)
+    setup = rubric.setup.replace(self_check_keys(rubric.setup)[0], packed)
     marking = mark(answered(rubric, setup=setup, design_effect=DEFF.format("")), rubric, host)
     assert [each.points for each in marking.tasks] == [0, 0, 1, 0, 0, 0]
 

@@ -14,9 +14,9 @@ from typing import Any
 import yaml
 from nbformat import NotebookNode
 
-from autograder.authoring import read_solution
 from autograder.authoring.running import Runner
-from autograder.authoring.schema import RightRoute
+from autograder.authoring.schema import RouteSettings
+from autograder.authoring.solution import read_solution
 from autograder.authoring.tasks import Route, Task, read_routes
 from autograder.course.rubric import hidden_key
 from depdata.checks import Key, judge
@@ -86,7 +86,7 @@ def _bank(task: Task, runner: Runner) -> Iterator[tuple[str, Route]]:
 
 
 def _unlisted(task: Task, group: str) -> list[Route]:
-    entries = [RightRoute(**entry) for entry in UNLISTED.get(task.name, {}).get(group, [])]
+    entries = [RouteSettings(**entry) for entry in UNLISTED.get(task.name, {}).get(group, [])]
     routes = read_routes(entries, group, task.reference.source)
     assert not any(route.fault for route in routes), [f"{r} {r.fault}" for r in routes if r.fault]
     return routes

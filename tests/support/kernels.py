@@ -12,7 +12,7 @@ from jupyter_client import AsyncKernelManager
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-from autograder.authoring import SOLUTIONS
+from autograder.authoring.rebuild import SOLUTIONS
 from depdata.paths import ACTIVITIES, BOOK_URL
 
 

@@ -11,7 +11,9 @@ import pytest
 from nbclient import NotebookClient
 
 from autograder import api
-from autograder.authoring import SOLUTIONS, read_solution, written_questions
+from autograder.authoring.marking_guides import written_questions
+from autograder.authoring.rebuild import SOLUTIONS
+from autograder.authoring.solution import read_solution
 from autograder.course.rubric import read_notebook
 from autograder.demo.classroom import Classroom
 from autograder.errors import CourseError

@@ -3,35 +3,17 @@
 import pytest
 
 from autograder import api
-from autograder.authoring import rebuild
-from autograder.authoring.draws import KeyMaker
+from autograder.authoring import building, rebuild
+from autograder.authoring.solution import read_solution
 from autograder.course.files import read_json, write_json
 from autograder.course.progress import Progress
 from autograder.course.rubric import Rubric
 from autograder.errors import CourseError
 from depdata.checks import inputs
+from depdata.checks.keys import pack
+from tests.support.own_activity import WITHOUT_MISTAKES
 from tests.term.helpers import edit, run
 
-TABLE_TASK = """\
-# Schools
-
-```{code-cell}
-import pandas as pd
-```
-
-```{code-cell}
-def mean_score(pupils):
-    ### BEGIN SOLUTION
-    return pupils.groupby("school")["score"].mean().mean()
-    ### END SOLUTION
-```
-
-```{raw-cell}
-points: 2
-inputs:
-  pupils: {file: FILE, labels: [school], numbers: [score]}
-```
-"""
 ROWS = "school,score,secret\n" + "".join(f"1.{n % 12},{n * n % 97 / 7:.2f},x\n" for n in range(60))
 
 
@@ -54,10 +36,10 @@ def released(term, activity="sums"):
     return term.course.release(activity).read_text("utf-8")
 
 
-def add_table_task(term, file="q.csv", text=TABLE_TASK):
+def add_table_task(term, file="q.csv", text=WITHOUT_MISTAKES):
     (term.course.solutions / file).parent.mkdir(exist_ok=True)
     (term.course.solutions / file).write_text(ROWS.replace(",", "\t") if "tsv" in file else ROWS)
-    (term.course.solutions / "schools.md").write_text(text.replace("FILE", file))
+    (term.course.solutions / "schools.md").write_text(text.replace("pupils.csv", file))
     assert api.update(term.course) == ["schools"]
 
 
@@ -65,7 +47,7 @@ def test_points_prose_comments_and_hints_are_changed_without_running_anything(te
     edit(term.solution, "points: 3", "points: 3\nmistakes: [{hint: Old., body: return 3 * x}]")
     api.update(term.course)
     before = keys(term)
-    monkeypatch.setattr(KeyMaker, "__init__", None)
+    monkeypatch.setattr(building, "complete_keys", None)
     for old, new in [
         ("points: 3", "points: 4"),
         ("Double a number.", "Double it."),
@@ -116,7 +98,7 @@ def test_an_edited_data_file_of_any_spelling_is_rebuilt(term, file):
 
 def test_a_file_that_the_setup_cell_reads_is_released_and_reaches_the_grader(term):
     reads = "import pandas as pd\nraw = pd.read_csv('data/q.csv')"
-    add_table_task(term, "data/q.csv", TABLE_TASK.replace("import pandas as pd", reads))
+    add_table_task(term, "data/q.csv", WITHOUT_MISTAKES.replace("import pandas as pd", reads))
     copy = term.course.release("schools").parent / "data" / "q.csv"
     assert copy.read_text() == ROWS
     answer = (
@@ -134,10 +116,6 @@ def test_a_file_that_the_setup_cell_reads_is_released_and_reaches_the_grader(ter
 def test_a_table_that_the_first_release_sampled_by_rows_keeps_its_rows_until_it_gets_a_cluster(
     term,
 ):
-    from autograder.authoring.keyring import Keyring
-    from autograder.authoring.solution import read_solution
-    from depdata.checks.keys import pack
-
     add_table_task(term)
     path, [key] = term.course.solutions / "schools.md", keys(term, "schools")
     [task] = read_solution(path).tasks
@@ -145,17 +123,17 @@ def test_a_table_that_the_first_release_sampled_by_rows_keeps_its_rows_until_it_
     source = read_json(term.course.source("schools"))
     old_test = f'hidden_test(globals(), "{pack(vars(key) | {"arguments": [[as_released]]})}")'
     source["cells"][-1]["source"] = old_test
-    secret = term.course.secret.read_text().strip()
+    write_json(term.course.source("schools"), source)
 
-    def table_after_a_rebuild():
-        [[argument]] = (
-            Keyring(read_solution(path), secret, source).draw().keys[task.name].hidden.arguments
-        )
+    def table_after(old, new):
+        edit(path, old, new)
+        api.update(term.course)
+        [[argument]] = keys(term, "schools")[0].arguments
         return inputs.build(argument)
 
-    assert table_after_a_rebuild().equals(inputs.build(as_released))
-    edit(path, "[score]}", "[score], cluster: school}")
-    assert table_after_a_rebuild().groupby("school").size().tolist() == [5] * 10
+    assert table_after("points: 2", "points: 3").equals(inputs.build(as_released))
+    by_clusters = table_after("[score]}", "[score], cluster: school}")
+    assert by_clusters.groupby("school").size().tolist() == [5] * 10
 
 
 def test_a_file_in_source_is_released_and_withdrawn(term):
@@ -203,6 +181,40 @@ def test_a_plain_script_can_build_several_activities(term):
     script = term.folder / "script.py"
     script.write_text("import sys\nfrom autograder import api\nprint(api.update(sys.argv[1]))")
     assert run("python", script, term.course.root, timeout=600).stdout == "['more', 'most']\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ("points: 3", "points: 3\npoints: 4", "gives `points` twice"),
+        (
+            "points: 3",
+            "points: 3\nright: [{note: A., body: return x + x, note: B.}]",
+            "`note` twice",
+        ),
+        (
+            "Double a number.",
+            '```{code-cell}\nself_check.passed("doubled", "halved")\n```',
+            "halved",
+        ),
+    ],
+)
+def test_a_slip_that_still_builds_is_pointed_out(term, old, new, says):
+    heard = Heard()
+    edit(term.solution, old, new)
+    api.update(term.course, progress=heard)
+    [said] = heard.said
+    assert said.startswith("sums.md: ") and says in said
+
+
+def test_a_question_that_runs_on_from_the_model_answer_is_pointed_out(term):
+    text = term.solution.read_text()
+    task = text[text.index("Double a number.") : text.index("Square")].replace("doubled", "twice")
+    for between, count in ("\n", 1), ("\n+++\n", 0):
+        heard = Heard()
+        term.solution.write_text(text + between + task)
+        api.update(term.course, progress=heard)
+        assert ["no question for twice" in said for said in heard.said] == [True] * count
 
 
 def test_a_faulty_edit_leaves_the_release_as_it_was(term):

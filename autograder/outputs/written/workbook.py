@@ -11,7 +11,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
-from autograder.authoring import WrittenQuestion, written_questions
+from autograder.authoring.marking_guides import WrittenQuestion, written_questions
 from autograder.course import Course
 from autograder.course.files import digest, write_whole
 from autograder.course.labels import short_name
