@@ -22,6 +22,8 @@ def read(value: Any, like: Answer) -> Answer:
             "Your function returns nothing (None). It needs a `return` line, since printing a "
             "result does not return it. If it has one, print what that line returns."
         )
+    if value in ([], {}):
+        raise ShapeError("Your result is empty. Look for a filter that leaves no rows.")
     if isinstance(like, dict):
         return _named_numbers(value, list(like))
     if isinstance(like, list):
@@ -94,7 +96,7 @@ def _number(value: Any, what: str) -> float:
     if is_number or value == NOT_FINITE:
         raise ShapeError(
             f"{what} is NaN (not a number) or infinite. Look for missing values in the data "
-            "that you use, and for a division by zero."
+            "that you use, a filter that leaves no rows, and a division by zero."
         )
     if isinstance(value, list | dict) or value == TOO_MANY:
         raise ShapeError(f"{what} should be one number, not several. Pick out the one you need.")

@@ -11,7 +11,7 @@ from depdata.checks.observing import MAX_TEXT, NOT_A_FUNCTION, ErrorCause
 
 LIBRARY_ERRORS = {"PatsyError", "FormulaicError", "MissingDataError", "LinAlgError"}
 
-_NOT_IN_FORMULA = r"^PatsyError.*is not defined|There is no column called"
+_NOT_IN_FORMULA = r"^PatsyError.*is not defined"
 _NOT_IN_TABLE = r"'DataFrame(GroupBy)?' object has no attribute|Columns? not found"
 # Errors after which it helps to see the columns of the task's data.
 ABSENT_COLUMN = rf"{_NOT_IN_FORMULA}|{_NOT_IN_TABLE}|^KeyError: '"
@@ -32,8 +32,8 @@ HINTS = {
         "log, check every new value."
     ),
     _NOT_IN_TABLE: "Your function asks a table for a column or method that it lacks.",
-    _NOT_IN_FORMULA: (
-        "The formula names a column or function that is not there. Check spelling and capitals. "
+    rf"{_NOT_IN_FORMULA}|There is no column called": (
+        "The model names a column or function that is not there. Check spelling and capitals. "
         "A column of your own has to be made inside the function."
     ),
     r"^PatsyError.*\(1 *\|": (
@@ -42,7 +42,8 @@ HINTS = {
     ),
     r"multiple values for argument 'groups'|^PatsyError.*string indices must be": (
         "The data or the clusters are in the wrong place. `smf.gee` takes the clusters before the "
-        "data, unlike the other models. Give each with its name: `data=` and `groups=`."
+        "data, unlike the other models. Give each with its name: `data=` and `groups=`. The "
+        "table's own name has no quotation marks."
     ),
     r"^KeyError: <statsmodels\.genmod": (
         "The family has been taken for another argument. Give it with its name."
@@ -98,15 +99,28 @@ HINTS = {
         "Round brackets follow something that is not a function. A stored result needs none, "
         "picking from a table needs square ones, and multiplying needs a `*`."
     ),
-    r"'dict' object has no attribute|truth value of a Series is ambiguous": (
-        "Your function treats one kind of container as another, such as a dict as a Series, or a "
-        "Series as one number. Print the type of each step's result."
+    r"truth value of a Series is ambiguous": (
+        "A whole column is used as one True or False. To join two conditions, put each in round "
+        "brackets, with `&` or `|` between them in place of `and` or `or`."
     ),
-    r"^AttributeError: (module|'\w+Results\w*' object)": (
+    r"'(dict|Summary)' object has no attribute": (
+        "Your function treats one kind of object as another, such as a dict as a Series, or a "
+        "printed summary as the fit. Print the type of each step's result."
+    ),
+    r"module 'statsmodels\.(formula\.)?api' has no attribute": (
+        "Models that take a formula are in `smf`, in small letters. Families and working "
+        "correlations are in `sm`. Check which you used, and the spelling."
+    ),
+    r"could not convert string to float": (
+        "Text is used where numbers are needed. Pick out a column of numbers, or give the model "
+        "a formula through `smf`."
+    ),
+    r"^AttributeError: (module|No depdata attribute|'\w+Results\w*' object)": (
         "Your function asks a library or a fit for a name that it does not have. Compare the "
         "spelling and capitals with the hints."
     ),
-    r"^PatsyError: (expected|Unmatched|error tokenizing|model is missing|numbers besides)": (
+    r"^PatsyError: (expected|Unmatched|error tokenizing|model is missing|numbers besides)"
+    r"|^PatsyError.*(SyntaxError|must be hashable)": (
         "The formula cannot be read. It needs the outcome, a `~`, then the predictors joined by "
         "`+`, or `1` if there are none."
     ),
@@ -130,7 +144,10 @@ BY_CAUSE = {
     ),
     ErrorCause.EMPTY: "Your function picks from a table that has no rows. Check your filter.",
     ErrorCause.UNSUPPORTED: "Your function asks a library for something that it cannot do.",
-    ErrorCause.LABEL: "Your function asks a model or table for a term or column that it lacks.",
+    ErrorCause.LABEL: (
+        "Your function asks a model or table for a term or column that it lacks. Plain square "
+        "brackets on a table pick a column. A row needs `.loc`."
+    ),
 }
 BARE_LETTER = "An option's letter is text, so it needs quotation marks."
 

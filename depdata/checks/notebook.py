@@ -37,6 +37,10 @@ BLANK = (
     "Your function still reaches the line `raise NotImplementedError()`. Put your code in place "
     "of that line, run that cell, then this one."
 )
+EARLIER_TEXT = (
+    "This check ran an earlier `{0}`, which is no longer in the notebook. Make sure that your "
+    "answer starts with `def {0}`, and run its cell."
+)
 SLOW = (
     "This function is slow, and marking usually stops one after 20 seconds. Do only the task in it."
 )
@@ -124,8 +128,11 @@ class SelfCheck:
         verdict, details = task.check(function)
         self._seconds[name] = time.process_time() - began
         if verdict.kind is Outcome.UNANSWERED:
-            return Verdict(verdict.kind, NOT_RUN.format(name) if function is None else BLANK), []
+            verdict = Verdict(verdict.kind, NOT_RUN.format(name) if function is None else BLANK)
         if not verdict.passed:
+            defined = self._history.dependencies(name).get(name)
+            if defined and self._history.is_gone(defined):
+                details.append(EARLIER_TEXT.format(name))
             return verdict, details
         if refused := refusal(self._history, name, function):
             return refused, []

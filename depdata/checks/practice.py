@@ -59,7 +59,7 @@ class PublicTask:
             verdict = on_example
         if "value" not in example:
             return verdict, self._error_details([example])
-        if example["value"] in (None, OTHER):
+        if example["value"] in (None, OTHER, [], {}):
             return verdict, []
         line = self._gives(example["value"], on_example)
         if verdict.kind is Outcome.WRONG:
@@ -150,7 +150,12 @@ def observe_cases(function: Any, key: Key) -> list[dict[str, Any]]:
 
 def _show(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{name} = {_show(item)}" for name, item in value.items())
+        return ", ".join(
+            f"{name} = ({_show(item)})"
+            if isinstance(item, dict | list)
+            else f"{name} = {_show(item)}"
+            for name, item in value.items()
+        )
     if isinstance(value, list):
         return ", ".join(map(_show, value))
     if isinstance(value, float):

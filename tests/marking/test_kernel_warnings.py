@@ -67,6 +67,13 @@ def test_an_old_attempt_further_down(summary, rubric, tmp_path):
     assert "defines `design_effect` again further down" in summary()
 
 
+def test_a_failure_of_a_function_that_was_pasted_over_says_so(summary, kernel):
+    kernel.run("def design_effect(icc, mean_size): return 0", "deff")
+    assert "earlier" not in kernel.run("self_check('design_effect')")
+    kernel.run("def mean_cluster_size(icc, mean_size): return 1", "deff")
+    assert "ran an earlier `design_effect`" in kernel.run("self_check('design_effect')")
+
+
 def test_a_package_that_marking_lacks(summary, kernel):
     kernel.run(DEFF.format("import fancyplot, seaborn"), "deff")
     assert "may not have `fancyplot`" in summary() and "seaborn" not in summary()

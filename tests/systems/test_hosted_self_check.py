@@ -24,7 +24,7 @@ SMOKERS = "d.smoker.replace({'Yes': 1, 'No': 1})"
 LINES = {
     "size = n[0]": "Write instead: size = n.iloc[0]",
     "size = n[-1] + n.shape[0] - 1": "`.iloc`",
-    "size = smf.ols('SBP ~ 1', d)": "The formula names a column",
+    "size = smf.ols('SBP ~ 1', d)": "names a column",
     "size = float(n)": "Write instead: size = float(n.item())",
     "size = float(n.values)": "newer NumPy",
     "import warnings; warnings.simplefilter('ignore'); size = n[0]": "n.iloc[0]",
