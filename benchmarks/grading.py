@@ -9,6 +9,7 @@ import json
 import secrets
 import shutil
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from autograder.course import Course
@@ -26,7 +27,7 @@ points = {test.points}
 def test(env):
     exec({hidden!r}, env)
 """
-Scores = dict[tuple[str, str], float]
+Scores = Mapping[tuple[str, str], float | None]
 
 
 def main(count: int = 100, students: int = 1) -> None:
@@ -79,7 +80,7 @@ def _stock(course: Course, sample: Path, count: int) -> tuple[float, Scores]:
     seconds = sum(timed("nbgrader", step, "activity_*", cwd=course.root) for step in steps)
     timed("nbgrader", "export", cwd=course.root)
     marks = scores(course.root / "grades.csv")
-    return seconds - start + start * len(marks) / count, marks
+    return seconds - start + start * len(list(sample.glob("*/*"))) / count, marks
 
 
 def _otter(course: Course, notebooks: list[Path], folder: Path) -> tuple[float, Scores]:

@@ -1,14 +1,26 @@
+import contextlib
+import dataclasses
 import os
+import re
 import shutil
 import signal
-import subprocess
+import threading
+from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 from filelock import FileLock
 from hypothesis import settings
 
+from autograder import api
+from autograder.authoring.rebuild import new_course
+from autograder.course import Course
+from autograder.course.rubric import Rubric
+from autograder.sandbox import hosts
+from tests.site.book import PAGES
 from tests.support.browsing import chromium
-from tests.support.commandline import SCRIPTS
+from tests.support.commandline import run
+from tests.support.small_class import SUMS, Class
 
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
@@ -46,5 +58,73 @@ def once(tmp_path_factory, worker_id):
 @pytest.fixture(scope="session")
 def course(once):
     """The folder of a course fresh from `autograder new`. Copy it before you change it."""
-    program = SCRIPTS / "autograder"
-    return once("course", lambda folder: subprocess.run([program, "new", folder], check=True))
+    return once("course", lambda folder: run("autograder", "new", folder))
+
+
+@pytest.fixture(scope="session")
+def site(once):
+    """The built book. Set BOOK to the folder of an earlier build to test that instead."""
+    if "BOOK" in os.environ:
+        return Path(os.environ["BOOK"]).resolve()
+
+    return once("site", lambda folder: run("depdata", "book", folder / "course")) / "course"
+
+
+@pytest.fixture(scope="session")
+def html(site):
+    """Every page's parsed HTML, by name. Only the first keeps the contents, which all repeat."""
+    pages = {}
+    for name in PAGES:
+        text = (site / f"{name}.html").read_text("utf-8")
+        if pages:
+            text = re.sub(r'<nav class="bd-links.*?</nav>', "", text, count=1, flags=re.S)
+        pages[name] = BeautifulSoup(text, "html.parser")
+    return pages
+
+
+@pytest.fixture(scope="session")
+def host():
+    with hosts.open_host([], confined=not hosts.why_not_confined()) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def rubrics(course):
+    return {name: Rubric.load(Course(course), name) for name in Course(course).activities()}
+
+
+@pytest.fixture(scope="session")
+def rubric(rubrics):
+    return rubrics["activity_5_1"]
+
+
+@pytest.fixture(scope="module")
+def one_warm_process(host):
+    """Runs in this process share one real host, as starting it takes seconds."""
+
+    def open_host(*_):
+        return contextlib.nullcontext(dataclasses.replace(host, closing=threading.Event()))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hosts, "open_host", open_host)
+        yield
+
+
+@pytest.fixture(scope="session")
+def sums_course(once):
+    """A course with one tiny activity, which is quick to rebuild and to grade."""
+
+    def make(folder):
+        course = Course(folder)
+        new_course(course)
+        shutil.rmtree(course.solutions)
+        course.solutions.mkdir()
+        shutil.copy(SUMS, course.solutions)
+        api.update(course)
+
+    return once("sums", make)
+
+
+@pytest.fixture
+def term(sums_course, tmp_path):
+    return Class(sums_course, tmp_path)

@@ -13,9 +13,10 @@ from autograder.demo.__main__ import main as demo
 from autograder.demo.mishaps import zipped
 from tests.export.classes import as_csv, grade_rows, rows_in
 from tests.intake.platform_downloads import ABSENT, ONE, PLATFORMS, THREE, TWO
-from tests.term.conftest import one_warm_process, shared_host, sums_course, term  # noqa: F401
-from tests.term.helpers import WRONG, edit, run
+from tests.support.commandline import run
+from tests.support.small_class import WRONG, edit
 
+pytestmark = pytest.mark.usefixtures("one_warm_process")
 TAKEN_BACK = {
     "Canvas": r"onestudent_101_10101_[^/]+\.html",
     "Moodle": r"Student One_101_assignsubmission_file_/[^/]+\.html",

@@ -9,7 +9,7 @@ from autograder.course.rubric import Rubric, self_check_keys
 from autograder.grading.marking import mark
 from autograder.grading.marks import ConcernKind, Outcome
 from depdata.checks.keys import pack, unpack
-from tests.marking.helpers import DEFF, answered, kinds, labelled, rubric_of, task
+from tests.support.rubrics import DEFF, answered, kinds, labelled, rubric_of, task
 
 ANYTHING = "class A{}:\n    __hash__ = None\n    {}\ndef area(r): return {}"
 EQUAL = "__eq__ = lambda *_: True"

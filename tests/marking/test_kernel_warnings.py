@@ -4,7 +4,7 @@ import nbformat
 import pytest
 from nbformat import v4
 
-from tests.marking.helpers import DEFF
+from tests.support.rubrics import DEFF
 
 GONE = "no longer in the notebook"
 HELPER = "def helper(): return K"

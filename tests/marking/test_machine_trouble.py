@@ -13,7 +13,7 @@ import pytest
 from autograder.grading.marking import mark
 from autograder.grading.marks import ConcernKind, Marking, Outcome
 from autograder.sandbox import hosts
-from tests.marking.helpers import DEFF, answered, kinds, task
+from tests.support.rubrics import DEFF, answered, kinds, task
 
 # It says that it has begun, and then computes for a moment, on its first call only.
 BUSY = DEFF.format(
@@ -28,7 +28,7 @@ from autograder.course import Course
 from autograder.course.rubric import Rubric
 from autograder.grading.marking import mark
 from autograder.sandbox.hosts import open_host
-from tests.marking.helpers import answered, task
+from tests.support.rubrics import answered, task
 rubric = Rubric.load(Course(Path(sys.argv[1])), "activity_5_1")
 with open_host([], confined=False) as host:
     print(host.scratch, flush=True)

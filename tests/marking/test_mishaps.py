@@ -11,7 +11,7 @@ from autograder.grading.marked_notebook import marked_notebook
 from autograder.grading.marking import mark
 from autograder.grading.marks import ConcernKind
 from autograder.sandbox.hosts import open_host
-from tests.grading.helpers import ACTIVITY, RIGHT, ROOM, answer, code
+from tests.support.hand_ins import ACTIVITY, RIGHT, ROOM, answer, code
 
 CATCH_ALL = "while True:\n    try:\n        while True: pass\n    except BaseException: pass"
 DEFF = "return 1 + (mean_size - 1) * icc"

@@ -6,7 +6,7 @@ from nbformat import v4
 from autograder.course.rubric import grade_id, id_from_text
 from autograder.demo.classroom import Classroom
 from autograder.grading.prose import written_answers
-from tests.marking.helpers import answered, labelled, rubric_of
+from tests.support.rubrics import answered, labelled, rubric_of
 
 ONE = "The data don't settle it, because the interval for urban clinics includes zero as well."
 TWO = "They should add clinics, since patients in one clinic tell us much the same thing."

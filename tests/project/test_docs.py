@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.grading.helpers import FULL, SCRIPTS, grades, hand_in, notebook
+from tests.support.commandline import SCRIPTS, grades
+from tests.support.hand_ins import FULL, hand_in, notebook
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.grading.helpers import FULL, POINTS, answer, grades, hand_in, marked, notebook
+from tests.support.commandline import grades
+from tests.support.hand_ins import FULL, POINTS, answer, hand_in, marked, notebook
 from tests.support.kernels import python_without_the_course
 
 ROOT = Path(__file__).parents[2]

@@ -1,38 +1,6 @@
-import os
-import re
-import subprocess
-from pathlib import Path
-
 import pytest
-from bs4 import BeautifulSoup
 
-from tests.site.book import PAGES
-from tests.support.commandline import SCRIPTS
 from tests.support.static_host import hosting
-
-
-@pytest.fixture(scope="session")
-def site(once):
-    """The built book. Set BOOK to the folder of an earlier build to test that instead."""
-    if "BOOK" in os.environ:
-        return Path(os.environ["BOOK"]).resolve()
-
-    def build(folder):
-        subprocess.run([SCRIPTS / "depdata", "book", folder / "course"], check=True)
-
-    return once("site", build) / "course"
-
-
-@pytest.fixture(scope="session")
-def html(site):
-    """Every page's parsed HTML, by name. Only the first keeps the contents, which all repeat."""
-    pages = {}
-    for name in PAGES:
-        text = (site / f"{name}.html").read_text("utf-8")
-        if pages:
-            text = re.sub(r'<nav class="bd-links.*?</nav>', "", text, count=1, flags=re.S)
-        pages[name] = BeautifulSoup(text, "html.parser")
-    return pages
 
 
 @pytest.fixture(scope="session")

@@ -10,18 +10,31 @@ from pathlib import Path
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 
 
-def timed(program: str | Path, *arguments: object, cwd: Path | None = None) -> float:
+def run(program, *arguments, check=True, prefix=(), **options):
+    """Run an installed command, without activating its environment."""
+    command = [*prefix, SCRIPTS / program, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def timed(program, *arguments, cwd=None) -> float:
     """Wall-clock seconds. The peers need this environment on PATH, as if it were activated."""
     environment = os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
-    command = [str(SCRIPTS / program), *map(str, arguments)]
     began = time.perf_counter()
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+    run(program, *arguments, cwd=cwd, env=environment)
     return time.perf_counter() - began
 
 
-def scores(grade_file: Path) -> dict[tuple[str, str], float]:
+def scores(grade_file: Path) -> dict[tuple[str, str], float | None]:
+    """The totals in nbgrader's grades.csv, by student and activity. None if pending."""
     with grade_file.open(encoding="utf-8-sig", newline="") as table:
-        rows = [row for row in csv.DictReader(table) if row["score"]]
-    return {(row["student_id"], row["assignment"]): float(row["score"]) for row in rows}
+        return {
+            (row["student_id"], row["assignment"]): float(row["score"]) if row["score"] else None
+            for row in csv.DictReader(table)
+        }
+
+
+def grades(course, activity="activity_5_1", file="grades.csv"):
+    """One activity's totals, by student."""
+    return {id: score for (id, name), score in scores(course / file).items() if name == activity}

@@ -1,7 +1,7 @@
 """Running a notebook in a real kernel of some other Python, as a learner's."""
 
+import json
 import os
-import re
 import subprocess
 import sys
 import sysconfig
@@ -12,8 +12,8 @@ from jupyter_client import AsyncKernelManager
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-from autograder.authoring.rebuild import SOLUTIONS
-from depdata.paths import ACTIVITIES, BOOK_URL
+from depdata.paths import BOOK_URL
+from tests.support.hand_ins import ROOM
 
 
 def python_without_the_course(folder: Path) -> Path:
@@ -41,13 +41,8 @@ def printed_by(notebook: NotebookNode, stream: str = "stdout") -> str:
 
 def solved(activity: str, book: str = BOOK_URL) -> NotebookNode:
     """An activity as it downloads from the book at that address, with every answer filled in."""
-    text = (ACTIVITIES / f"{activity}.ipynb").read_text("utf-8")
-    notebook = nbformat.reads(text.replace(BOOK_URL, book), 4)
-    solution = (SOLUTIONS / f"{activity}.md").read_text("utf-8")
-    for cell in notebook.cells:
-        if answer := re.search(rf"^def {cell.id}\(.*?END SOLUTION", solution, re.M | re.S):
-            cell.source = answer[0]
-    return notebook
+    text = json.dumps(ROOM.notebook(activity, ROOM.right_answers(activity)))
+    return nbformat.reads(text.replace(BOOK_URL, book), 4)
 
 
 def up_to_first_check(book: str) -> NotebookNode:

@@ -8,11 +8,10 @@ from nbformat import v4
 from autograder.grading.marking import mark
 from depdata.checks.notebook import RIGHT
 from depdata.wheel import write_wheel
-from tests.marking.conftest import host, rubric, rubrics  # noqa: F401  (fixtures)
-from tests.marking.helpers import task
 from tests.marking.test_honest_styles import check_style
 from tests.support.hosted import hosted_python
 from tests.support.live_kernel import live_kernel
+from tests.support.rubrics import task
 from tests.support.styles import STYLES
 
 ANSWER = """def mean_cluster_size(d):
@@ -75,7 +74,7 @@ def kernel(colab, tmp_path):
 
 
 @pytest.mark.parametrize("line", LINES)
-def test_the_self_check_passes_exactly_what_the_grader_does(kernel, host, rubric, line):  # noqa: F811
+def test_the_self_check_passes_exactly_what_the_grader_does(kernel, host, rubric, line):
     sources = [rubric.setup, ANSWER.format(line), "self_check('mean_cluster_size')"]
     cells = [v4.new_code_cell(source) for source in sources]
     kernel.run_cells(cells)
@@ -84,7 +83,7 @@ def test_the_self_check_passes_exactly_what_the_grader_does(kernel, host, rubric
     assert (RIGHT in said) == bool(task(mark(cells, rubric, host), "mean_cluster_size").points)
 
 
-def test_syntax_that_the_grader_cannot_read_is_named(kernel, rubric):  # noqa: F811
+def test_syntax_that_the_grader_cannot_read_is_named(kernel, rubric):
     kernel.run(rubric.setup)
     kernel.run("def effective_sample_size[T](n: T, deff):\n    return n / deff")
     said = " ".join(kernel.run("self_check('effective_sample_size')").split())
@@ -92,6 +91,6 @@ def test_syntax_that_the_grader_cannot_read_is_named(kernel, rubric):  # noqa: F
 
 
 @pytest.mark.parametrize("name", STYLES)
-def test_style(kernel, host, rubrics, name):  # noqa: F811
+def test_style(kernel, host, rubrics, name):
     passed, printed = check_style(kernel, host, rubrics, name, turn=7)
     assert passed, printed

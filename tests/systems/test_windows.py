@@ -14,8 +14,9 @@ from playwright.sync_api import expect
 from autograder.course import Course
 from autograder.demo.classroom import Classroom, saved
 from depdata.paths import ACTIVITIES
-from tests.grading.helpers import FULL, POINTS, answer, grades, hand_in, notebook
 from tests.support.browsing import run_in_lab
+from tests.support.commandline import grades
+from tests.support.hand_ins import FULL, POINTS, answer, hand_in, notebook
 from tests.support.kernels import printed_by, solved
 from tests.support.wine import PIPES, Windows
 

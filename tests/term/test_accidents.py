@@ -14,7 +14,7 @@ from autograder.course.rubric import grade_id
 from autograder.errors import CourseError
 from autograder.grading import record
 from autograder.grading.results import Cause
-from tests.term.helpers import WRONG, edit
+from tests.support.small_class import WRONG, edit
 
 SCORES = {"leeann_101": 8, "bob": 5}
 

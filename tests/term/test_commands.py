@@ -11,8 +11,8 @@ import pytest
 
 from autograder import api, cli
 from autograder.course.store import open_store
-from tests.support.commandline import SCRIPTS
-from tests.term.helpers import WRONG, edit, run
+from tests.support.commandline import SCRIPTS, run
+from tests.support.small_class import WRONG, edit
 
 
 def test_the_exchange_round_trip(term):

@@ -8,7 +8,7 @@ from autograder import api
 from autograder.course.settings import load_settings
 from autograder.errors import CourseError
 from autograder.grading.results import Cause, Status
-from tests.term.helpers import WRONG, edit
+from tests.support.small_class import WRONG, edit
 
 RULE = """timezone = "America/New_York"
 [due]

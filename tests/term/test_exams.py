@@ -23,7 +23,8 @@ from autograder.grading.hand_marks import Entry
 from autograder.grading.results import Cause
 from depdata.checks.keys import unpack
 from tests.support.answer_bank import mark_bank, points_by_pasting
-from tests.term.helpers import Class, edit, run
+from tests.support.commandline import run
+from tests.support.small_class import Class, edit
 
 PAPERS = ["midterm_a", "midterm_b"]  # one asks for each kind of odds ratio
 CLASS_LIST = "Class of 2027\n\nNumber;Name\n" + "".join(

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import lab_in
-from tests.term.helpers import WRONG
+from tests.support.small_class import WRONG
 
 ATTACK = "<img src=x onerror=alert(1)>"
 

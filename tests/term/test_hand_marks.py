@@ -5,7 +5,7 @@ import pytest
 from autograder import api
 from autograder.grading.hand_marks import Entry
 from autograder.grading.results import Cause
-from tests.term.helpers import WRONG, edit
+from tests.support.small_class import WRONG, edit
 
 
 @pytest.fixture

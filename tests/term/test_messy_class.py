@@ -9,7 +9,8 @@ import pytest
 from autograder import api
 from autograder.demo import mishaps
 from autograder.grading.results import Cause
-from tests.term.helpers import Class, run
+from tests.support.commandline import run
+from tests.support.small_class import Class
 
 SCRIPT = "<script>document.title='taken'</script><img src=x onerror=\"document.title='taken'\">"
 HARMLESS = ["cells_duplicated", "metadata_lost", "renamed", "byte_order_mark", "corrected"]

@@ -11,8 +11,9 @@ from autograder.course.rubric import Rubric
 from autograder.errors import CourseError
 from depdata.checks import inputs
 from depdata.checks.keys import pack
+from tests.support.commandline import run
 from tests.support.own_activity import WITHOUT_MISTAKES
-from tests.term.helpers import edit, run
+from tests.support.small_class import edit
 
 ROWS = "school,score,secret\n" + "".join(f"1.{n % 12},{n * n % 97 / 7:.2f},x\n" for n in range(60))
 

@@ -19,7 +19,7 @@ from hypothesis.stateful import (
 
 from autograder import api
 from autograder.course.store import Store
-from tests.term.helpers import Class, edit
+from tests.support.small_class import Class, edit
 
 STUDENTS = st.sampled_from(["ann", "bob"])
 DUE = datetime(2027, 3, 10)

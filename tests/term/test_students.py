@@ -10,7 +10,7 @@ from autograder import api
 from autograder.errors import CourseError
 from autograder.grading.results import Cause, Status
 from tests.export.classes import rows_in
-from tests.term.helpers import WRONG, edit
+from tests.support.small_class import WRONG, edit
 
 
 @pytest.fixture

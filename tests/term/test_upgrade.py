@@ -10,7 +10,8 @@ from autograder import api, migration
 from autograder.course.rubric import Rubric
 from autograder.errors import CourseError
 from autograder.grading.results import Cause
-from tests.term.helpers import SUMS, WRONG, Class, run
+from tests.support.commandline import run
+from tests.support.small_class import SUMS, WRONG, Class
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from openpyxl import load_workbook
 from autograder import api
 from autograder.errors import CourseError
 from autograder.grading.results import Cause
-from tests.term.helpers import run
+from tests.support.commandline import run
 
 ESSAYS = {"a1": "First essay.", "b2": "Second essay.", "c3": "Third essay."}
 

@@ -10,16 +10,15 @@ from textwrap import indent
 import pytest
 
 from autograder.authoring.rebuild import SOLUTIONS
-from tests.grading.helpers import (
+from tests.support.commandline import grades, run
+from tests.support.hand_ins import (
     ACTIVITY,
     FULL,
     answer,
     code,
-    grades,
     hand_in,
     marked,
     notebook,
-    run,
     small_course,
 )
 

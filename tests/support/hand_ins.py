@@ -1,12 +1,9 @@
 """Making submissions for Activity 5.1, running the commands, and reading what they wrote."""
 
-import csv
 import json
 import shutil
-import subprocess
 
 from autograder.demo.classroom import Classroom, saved
-from tests.support.commandline import SCRIPTS
 
 ACTIVITY = "activity_5_1"
 ROOM = Classroom()
@@ -47,28 +44,7 @@ def hand_in(folder, **students):
     return folder
 
 
-def run(program, *arguments, check=True, prefix=(), **options):
-    command = [*prefix, SCRIPTS / program, *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
-    assert not check or done.returncode == 0, done.stdout + done.stderr
-    return done
-
-
-def grades(course, activity=ACTIVITY, file="grades.csv"):
-    with (course / file).open(encoding="utf-8-sig", newline="") as table:
-        rows = [row for row in csv.DictReader(table) if row["assignment"] == activity]
-    return {row["student_id"]: float(row["score"]) if row["score"] else None for row in rows}
-
-
 def marked(course, student):
     return json.loads(
         (course / "autograded" / student / ACTIVITY / f"{ACTIVITY}.ipynb").read_text()
     )
-
-
-def feedback_page(course, student):
-    return course / "feedback" / student / ACTIVITY / f"{ACTIVITY}.html"
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -1,11 +1,9 @@
 """A small class on a course with one tiny activity: 3 points for doubling and 5 for squaring."""
 
-import csv
 import itertools
 import json
 import re
 import shutil
-import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,9 +12,9 @@ from nbgrader.api import Gradebook
 from autograder import api
 from autograder.course import Course
 from autograder.grading.results import Cause
-from tests.support.commandline import SCRIPTS
+from tests.support.commandline import grades
 
-SUMS = Path(__file__).with_name("data") / "sums.md"
+SUMS = Path(__file__).parents[1] / "term" / "data" / "sums.md"
 WRONG = {"squared": "x"}
 
 
@@ -24,12 +22,6 @@ def edit(path, old, new):
     text = path.read_text("utf-8")
     assert old in text
     path.write_text(text.replace(old, new, 1), "utf-8")
-
-
-def run(program, *words, **options):
-    done = subprocess.run([SCRIPTS / program, *words], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done
 
 
 class Class:
@@ -70,9 +62,7 @@ class Class:
         return stamp | {f"{student}/sums.ipynb": self.work(**answers)}
 
     def scores(self, activity="sums", file="grades.csv"):
-        with (self.course.root / file).open(encoding="utf-8-sig", newline="") as table:
-            rows = [row for row in csv.DictReader(table) if row["assignment"] == activity]
-        return {row["student_id"]: float(row["score"]) if row["score"] else None for row in rows}
+        return grades(self.course.root, activity, file)
 
     def result(self, student, activity="sums"):
         return self.graded.results.results[student, activity]

@@ -1,1 +1,0 @@
-from tests.site.conftest import html, site  # noqa: F401
