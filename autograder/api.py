@@ -37,6 +37,8 @@ _QUIET = Progress()
 
 @dataclass(frozen=True)
 class Graded:
+    """What `grade` did, and how the class now stands."""
+
     count: int  # of notebooks that were new or out of date
     results: ClassResults
 

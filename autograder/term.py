@@ -18,9 +18,9 @@ from autograder.course.roster import Student
 from autograder.course.settings import TEMPLATE, load_settings, remember_timeout
 from autograder.course.store import Store, back_up, open_store
 from autograder.errors import CourseError
+from autograder.grading.gradebook_sync import copy_entries, update_gradebook
 from autograder.grading.hand_marks import Entry
 from autograder.grading.record import Key, Record, grader_digest
-from autograder.grading.recording import copy_entries, update_gradebook
 from autograder.grading.results import ClassResults
 from autograder.intake import attempt_history
 from autograder.intake.collecting import collect
@@ -43,8 +43,9 @@ class Term:
 
     @cached_property
     def record(self) -> Record:
+        """Read on first use, and again after any step that changes the tasks or the attempts."""
         with open_gradebook(self.course) as book:
-            pass
+            pass  # formgrader waits while it is open, and the rows that Record needs are read
         return Record(self.course, self.store, self.settings, book)
 
     def rebuild(self) -> list[str]:
@@ -136,7 +137,7 @@ class Term:
         """nbgrader takes seconds to read its settings, so only a changed file is checked."""
         state = digest(self.course.config.read_bytes().hex())
         if self.store.get("course", "config") != state:
-            from autograder.course.engine import load_config
+            from autograder.course.through_nbgrader import load_config
 
             load_config(self.course)
             self.store.put("course", "config", state)

@@ -99,7 +99,7 @@ def rubric(rubrics):
 
 
 @pytest.fixture(scope="module")
-def one_warm_process(host):
+def one_fork_server(host):
     """Runs in this process share one real host, as starting it takes seconds."""
 
     def open_host(*_):

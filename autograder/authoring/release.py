@@ -9,9 +9,10 @@ from nbgrader.coursedir import CourseDirectory
 
 from autograder.authoring.solution import read_solution
 from autograder.authoring.stored_keys import bare_code
-from autograder.course import Course, engine
+from autograder.course import Course
 from autograder.course.files import NotebookNode
 from autograder.course.rubric import grade_id, hidden_key, read_notebook, role
+from autograder.course.through_nbgrader import load_config, nbgrader_gradebook, quiet_log
 from autograder.errors import CourseError
 
 _ROLES = ["grade", "locked", "solution", "task"]
@@ -25,13 +26,13 @@ _KINDS = [
 
 def publish(course: Course, activity: str) -> None:
     """Release the activity, and make its rows in the gradebook match its cells."""
-    with engine.opened(course) as book:
+    with nbgrader_gradebook(course) as book:
         for notebook in book.db.query(api.Notebook).filter_by(name=activity):
             _match_cells(book, notebook, read_notebook(course.source(activity)))
-    config = engine.load_config(course)
+    config = load_config(course)
     folders = CourseDirectory(config=config, assignment_id=activity)
     try:
-        GenerateAssignment(folders, config=config, force=True, log=engine.quiet_log()).start()
+        GenerateAssignment(folders, config=config, force=True, log=quiet_log()).start()
     except NbGraderException as error:
         raise CourseError(f"nbgrader could not release {activity}: {error}") from error
 
@@ -52,7 +53,7 @@ def check_references(course: Course, activity: str) -> None:
 
 def withdraw(course: Course, activity: str) -> None:
     """Take the activity out of release/ and the gradebook."""
-    with engine.opened(course) as book, suppress(api.MissingEntry):
+    with nbgrader_gradebook(course) as book, suppress(api.MissingEntry):
         book.remove_assignment(activity)
     shutil.rmtree(course.release(activity).parent, ignore_errors=True)
 

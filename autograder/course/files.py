@@ -30,10 +30,12 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 
 def write_json(path: Path, data: object) -> None:
+    """Write indented JSON, whole or not at all."""
     write_whole(path, json.dumps(data, indent=1) + "\n")
 
 
 def read_json(path: Path) -> Any:
+    """Read JSON, with its objects as NotebookNodes. Raises CourseError if it is damaged."""
     try:
         return json.loads(path.read_bytes(), object_hook=NotebookNode)
     except ValueError as error:
@@ -47,4 +49,5 @@ def code_digest(*folders: Path) -> str:
 
 
 def digest(*parts: object) -> str:
+    """A short hash of any values that JSON can hold."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]

@@ -9,6 +9,8 @@ from autograder.errors import CourseError
 
 @dataclass(frozen=True)
 class Course:
+    """A course's folder, and the paths in it."""
+
     root: Path
 
     def check_path(self) -> None:

@@ -26,6 +26,8 @@ _EPOCH = datetime(1970, 1, 1)  # SQLAlchemy keeps an interval as that long after
 
 @dataclass
 class Assignment:
+    """An activity's row in the gradebook, and its cells that take marks or comments."""
+
     row: Row
     notebook_id: str
     graded: dict[str, tuple[str, float]] = field(default_factory=dict)  # name: id and maximum
@@ -165,7 +167,7 @@ class Gradebook:
 def open_gradebook(course: Course) -> Iterator[Gradebook]:
     """The gradebook for one transaction. formgrader's saves wait for it, so keep it short."""
     if not course.gradebook.exists():
-        from autograder.course.engine import create_gradebook
+        from autograder.course.through_nbgrader import create_gradebook
 
         create_gradebook(course)
     if not course.gradebook.stat().st_size:

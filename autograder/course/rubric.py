@@ -23,6 +23,8 @@ _HIDDEN_CALL = re.compile(r'^hidden_test\(globals\(\), "([^"]*)"\)$', re.MULTILI
 
 @dataclass(frozen=True)
 class Test:
+    """A test cell: one of our tasks, or an ordinary nbgrader test."""
+
     name: str  # the test cell's grade_id
     answer: str | None  # the grade_id of the answer cell that it tests
     points: float
@@ -32,6 +34,8 @@ class Test:
 
 @dataclass(frozen=True)
 class Rubric:
+    """What an activity is marked by."""
+
     source: NotebookNode
     release: NotebookNode
     files: list[Path]  # released beside the notebook
@@ -131,19 +135,23 @@ def read_notebook(path: Path) -> NotebookNode:
 
 
 def role(cell: NotebookNode) -> dict[str, Any]:
+    """A cell's nbgrader metadata, or nothing if it is absent or damaged."""
     found = cell.get("metadata", {}).get("nbgrader")
     return found if isinstance(found, dict) else {}
 
 
 def grade_id(cell: NotebookNode) -> str:
+    """nbgrader's name for a cell, or empty text."""
     return str(role(cell).get("grade_id", ""))
 
 
 def is_answer(cell: NotebookNode) -> bool:
+    """Whether the learner is meant to write in this cell."""
     return bool(role(cell).get("solution"))
 
 
 def has_points(cell: NotebookNode) -> bool:
+    """Whether a cell is marked, by a test or by a person."""
     return bool(role(cell).get("grade") or role(cell).get("task"))
 
 

@@ -74,6 +74,6 @@ class Deadlines:
 
     @cached_property
     def _plugin(self) -> Callable[[str, float, float], float | None]:
-        from autograder.course.engine import late_plugin
+        from autograder.course.through_nbgrader import late_plugin
 
         return late_plugin(self._record.course)

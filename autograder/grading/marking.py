@@ -17,7 +17,7 @@ from autograder.grading.scoring import (
 )
 from autograder.sandbox import limits
 from autograder.sandbox.hosts import Host
-from autograder.sandbox.run import Job, Run
+from autograder.sandbox.jobs import Job, Run
 from autograder.sandbox.screening import EqualsEverything
 from depdata.checks.notebook import shows_pass
 

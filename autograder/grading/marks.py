@@ -21,6 +21,8 @@ MARKING_VERSION = 2
 
 
 class ConcernKind(StrEnum):
+    """Why a mark may not be fair. docs/marking.md explains each."""
+
     MACHINE_FAILED = auto()
     OTHER_VERSION = auto()
     SAVED_PASS = auto()

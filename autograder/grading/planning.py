@@ -10,7 +10,7 @@ from functools import cached_property
 from autograder.course.files import NotebookNode
 from autograder.course.rubric import Rubric, Test, grade_id
 from autograder.grading.finding import answer_cells, code_cells
-from autograder.sandbox.run import Job, Request
+from autograder.sandbox.jobs import Job, Request
 from depdata.checks.statements import Form, Statement, may_answer, needed_for, split
 from depdata.paths import DATA
 

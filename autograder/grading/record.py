@@ -36,6 +36,8 @@ def grader_digest() -> str:
 
 
 class Record:
+    """The students, their attempts and the stored markings, as they were when this was made."""
+
     def __init__(self, course: Course, store: Store, settings: Settings, book: Gradebook) -> None:
         self.course, self.store, self.settings = course, store, settings
         self.about = {
@@ -79,17 +81,14 @@ class Record:
         kept = self._markings.get(f"{attempt.activity}/{attempt.copy}")
         if not kept or kept["by"] != [grader_digest(), self.rubric(attempt.activity).digest]:
             return None
-        if "read" not in kept:
-            kept["read"] = Marking.from_data(kept["marking"])
-        marking: Marking = kept["read"]
+        if "decoded" not in kept:  # each is asked for several times in a run
+            kept["decoded"] = Marking.from_data(kept["marking"])
+        marking: Marking = kept["decoded"]
+        if self.settings.timeout == kept["seconds"]:
+            return marking
         # More time changes nothing for work that is right, or wrong for a plain reason.
         had_time = not marking.concerns and all(t.outcome != Outcome.STOPPED for t in marking.tasks)
-        seconds = self.settings.timeout
-        return (
-            marking
-            if seconds == kept["seconds"] or seconds > kept["seconds"] and had_time
-            else None
-        )
+        return marking if had_time and self.settings.timeout > kept["seconds"] else None
 
     def keep_markings(self, markings: list[tuple[Attempt, Marking]]) -> None:
         new = {

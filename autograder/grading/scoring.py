@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from autograder.course.rubric import Rubric, Test
 from autograder.grading.planning import Plan, RunMode
 from autograder.sandbox.hosts import Host
-from autograder.sandbox.run import Job, Reply, Run, run_job
+from autograder.sandbox.jobs import Job, Reply, Run, run_job
 from depdata.checks import Outcome, judge
 
 # Exceptions that may come from the grader's machine or its confinement, not from the method.
@@ -27,6 +27,8 @@ _WORST_FIRST = [
 
 @dataclass(frozen=True)
 class Earned:
+    """One test's result in one run. The best over all runs becomes its TaskMark."""
+
     points: float | None
     outcome: Outcome
     message: str  # for the learner
@@ -94,6 +96,7 @@ def with_earlier_release(
 
 
 def other_version(is_new: bool) -> Earned:
+    """The pending result of a task that the learner's release lacked, or asked in another way."""
     why = "is not in the notebook that you worked on" if is_new else "has changed since you did it"
     return Earned(None, Outcome.OTHER_VERSION, f"This task {why}, so your instructor will mark it.")
 

@@ -48,7 +48,7 @@ _FD_IOCTLS = [0x5421, 0x5450, 0x5451]  # FIONBIO, FIONCLEX, FIOCLEX
 
 
 class Confinement:
-    """Worked out once, in the warm process; entered by each of its children."""
+    """Worked out once, in the fork server; entered by each of its children."""
 
     def __init__(self, private: Sequence[Path]) -> None:
         hidden = [path.resolve() for path in (*private, Path(autograder.__file__).parent)]

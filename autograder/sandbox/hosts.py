@@ -1,4 +1,4 @@
-"""The two ways to get a worker: a confined fork of the warm process, or a fresh interpreter."""
+"""The two ways to get a worker: a confined fork of the fork server, or a fresh interpreter."""
 
 import contextlib
 import os
@@ -33,6 +33,8 @@ class MachineError(Exception):
 
 @dataclass
 class Worker:
+    """The grader's handle on a learner's process."""
+
     process: psutil.Process
     requests: IO[bytes]
     replies: IO[bytes]
@@ -57,6 +59,8 @@ class Worker:
 
 @dataclass(frozen=True)
 class Host:
+    """A source of workers, with a folder in which each gets a scratch folder of its own."""
+
     start: Callable[[], contextlib.AbstractContextManager[Worker]]
     scratch: Path
     closing: threading.Event  # set to stop whatever is running
@@ -64,6 +68,7 @@ class Host:
 
 
 def cores() -> int:
+    """How many processors this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
@@ -96,17 +101,17 @@ def open_host(private: Sequence[Path], confined: bool = True) -> Iterator[Host]:
         if not confined:
             yield Host(lambda: _fresh_worker(environment), Path(name), threading.Event())
             return
-        warm = _WarmProcess([Path(name), *private], environment | _CHEAP_FORKS)
-        with contextlib.closing(warm):
-            yield Host(warm.fork, Path(name), threading.Event(), warm.check)
+        server = _ForkServer([Path(name), *private], environment | _CHEAP_FORKS)
+        with contextlib.closing(server):
+            yield Host(server.fork, Path(name), threading.Event(), server.check)
 
 
 def _python(module: str) -> list[str]:
     return [sys.executable, "-P", "-m", f"autograder.sandbox.{module}"]
 
 
-class _WarmProcess:
-    """The grader's end of warm.py. If that process is lost, the next fork starts another."""
+class _ForkServer:
+    """The grader's end of fork_server.py. If that process is lost, the next fork starts another."""
 
     def __init__(self, folders: Sequence[Path], environment: dict[str, str]) -> None:
         self._folders, self._environment = folders, environment
@@ -129,7 +134,7 @@ class _WarmProcess:
         self._open.enter_context(self._socket)
         with theirs:
             self._process = subprocess.Popen(
-                [*_python("warm"), str(theirs.fileno()), *map(str, self._folders)],
+                [*_python("fork_server"), str(theirs.fileno()), *map(str, self._folders)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 env=self._environment,
@@ -154,7 +159,7 @@ class _WarmProcess:
         near, far = socket.socketpair()
         with near:
             with far, self._lock:
-                if not self._why_trial_failed() and self._process.poll() is not None:
+                if self._why_trial_failed() or self._process.poll() is not None:
                     self._start()
                 if reason := self._why_trial_failed():
                     raise MachineError(reason)

@@ -78,6 +78,8 @@ class _Magics:
 
 
 class Session:
+    """A notebook's namespace. Each public method answers one kind of request."""
+
     def __init__(self, forgiving: bool) -> None:
         sys.modules["__main__"] = notebook = types.ModuleType("__main__")
         self._namespace = vars(notebook)

@@ -16,6 +16,8 @@ NEAR = 10  # tolerances
 
 
 class Outcome(StrEnum):
+    """How an answer did."""
+
     RIGHT = auto()
     MISTAKE = auto()  # wrong in a way whose cause is known
     WRONG = auto()

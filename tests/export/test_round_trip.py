@@ -16,7 +16,7 @@ from tests.intake.platform_downloads import ABSENT, ONE, PLATFORMS, THREE, TWO
 from tests.support.commandline import run
 from tests.support.small_class import WRONG, edit
 
-pytestmark = pytest.mark.usefixtures("one_warm_process")
+pytestmark = pytest.mark.usefixtures("one_fork_server")
 TAKEN_BACK = {
     "Canvas": r"onestudent_101_10101_[^/]+\.html",
     "Moodle": r"Student One_101_assignsubmission_file_/[^/]+\.html",

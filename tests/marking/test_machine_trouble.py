@@ -77,8 +77,8 @@ def test_a_worker_that_is_frozen_or_killed_once_costs_nothing(host, rubric, dist
     assert met and task(marking).points == 1 and not marking.concerns
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a warm process")
-def test_a_lost_warm_process_is_replaced(host, rubric):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a fork server")
+def test_a_lost_fork_server_is_replaced(host, rubric):
     troubled, _ = disturbed(host, lambda worker: worker.parent().kill(), times=1)
     assert task(mark(answered(rubric, design_effect=BUSY), rubric, troubled)).points == 1
 

@@ -112,6 +112,6 @@ class Class:
         """What formgrader's buttons call."""
         from nbgrader.apps import NbGraderAPI
 
-        from autograder.course.engine import load_config
+        from autograder.course.through_nbgrader import load_config
 
         return NbGraderAPI(config=load_config(self.course))

@@ -2,5 +2,5 @@ import pytest
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _every_module_has(one_warm_process):
+def _every_module_has(one_fork_server):
     pass

@@ -23,6 +23,7 @@ from autograder.errors import CourseError
 
 
 def load_config(course: Course) -> Config:
+    """The course's nbgrader_config.py, checked. Raises CourseError if it has a fault."""
     try:
         config = PyFileConfigLoader(str(course.config)).load_config()
         for reader in (CourseDirectory, LateSubmissionPlugin):
@@ -36,6 +37,7 @@ def load_config(course: Course) -> Config:
 
 
 def quiet_log() -> logging.Logger:
+    """A log for nbgrader's steps that shows only errors."""
     log = logging.getLogger("autograder.nbgrader")
     log.setLevel(logging.ERROR)
     return log
@@ -59,7 +61,7 @@ def create_gradebook(course: Course) -> None:
 
 
 @contextmanager
-def opened(course: Course) -> Iterator[api.Gradebook]:
+def nbgrader_gradebook(course: Course) -> Iterator[api.Gradebook]:
     """The gradebook through nbgrader's own models."""
     if not course.gradebook.exists():
         create_gradebook(course)

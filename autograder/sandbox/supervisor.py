@@ -34,7 +34,9 @@ class Crashed(Stopped):
     """The worker ended by itself, or so it seems."""
 
 
-class Watch:
+class Supervisor:
+    """Sends a worker its requests, while a thread watches its time, memory and files."""
+
     def __init__(self, worker: Worker, scratch: Path, closing: threading.Event) -> None:
         self._worker, self._scratch, self._closing = worker, scratch, closing
         given = list(_sizes(scratch))
@@ -46,8 +48,8 @@ class Watch:
         self._cpu = self._held_up = 0.0
         self.spent = 0.0  # seconds of the limit that the latest request used
 
-    def __enter__(self) -> "Watch":
-        threading.Thread(target=self._patrol, daemon=True).start()
+    def __enter__(self) -> "Supervisor":
+        threading.Thread(target=self._keep_watch, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -92,7 +94,7 @@ class Watch:
             return MachineError(f"another program ended the process, with signal {-code}")
         return Crashed("crashed Python")
 
-    def _patrol(self) -> None:
+    def _keep_watch(self) -> None:
         for tick in itertools.count(1):
             if self._finished.wait(_TICK):
                 return

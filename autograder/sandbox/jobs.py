@@ -13,7 +13,7 @@ from typing import Any
 
 from autograder.sandbox import limits
 from autograder.sandbox.hosts import Host, MachineError
-from autograder.sandbox.watch import Crashed, Stopped, Watch
+from autograder.sandbox.supervisor import Crashed, Stopped, Supervisor
 
 _START_SECONDS = 300
 _TRIES = 3  # before the machine is given up on
@@ -23,6 +23,8 @@ Reply = dict[str, Any]
 
 @dataclass(frozen=True)
 class Request:
+    """One message to a worker: to run a statement, or to make a test."""
+
     subject: int | str  # a statement's position, or a test's name
     message: dict[str, Any]  # "do" names a method of worker.Session; the rest are its arguments
     is_definition: bool = False
@@ -31,6 +33,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Job:
+    """A notebook's requests in order, and what a worker needs to answer them."""
+
     requests: Sequence[Request]
     files: Sequence[Path]  # to lie beside the notebook
     seed: int
@@ -77,18 +81,23 @@ class _Runner:
         try:
             for path in self._job.files:
                 (shutil.copytree if path.is_dir() else shutil.copyfile)(path, scratch / path.name)
-            with self._host.start() as worker, Watch(worker, scratch, self._host.closing) as watch:
+            with (
+                self._host.start() as worker,
+                Supervisor(worker, scratch, self._host.closing) as supervisor,
+            ):
                 start = {"scratch": str(scratch), "seed": self._job.seed}
                 try:
-                    ready = watch.ask(start | {"forgiving": self._job.forgiving}, _START_SECONDS)
+                    ready = supervisor.ask(
+                        start | {"forgiving": self._job.forgiving}, _START_SECONDS
+                    )
                 except Stopped as cause:  # none of the learner's code has run
                     raise MachineError(f"the process {cause} as it started") from None
                 worker.follow(ready["pid"])
-                self._make_requests(watch)
+                self._make_requests(supervisor)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
-    def _make_requests(self, watch: Watch) -> None:
+    def _make_requests(self, supervisor: Supervisor) -> None:
         raised: dict[int | str, object] = {}
         for place, request in enumerate(self._job.requests):
             subject, seconds = request.subject, self._job.seconds
@@ -99,7 +108,7 @@ class _Runner:
             if request.is_definition:  # the time that a library takes to load is not the learner's
                 seconds = max(seconds, limits.SECONDS)
             try:
-                self._run.replies[place] = watch.ask(
+                self._run.replies[place] = supervisor.ask(
                     request.message, seconds, request.is_definition
                 )
                 raised[subject] = self._run.replies[place].get("error")
@@ -111,7 +120,7 @@ class _Runner:
                 return
             finally:
                 if isinstance(subject, int) and not request.is_definition:
-                    self._seconds_on_statements += watch.spent
+                    self._seconds_on_statements += supervisor.spent
 
     def _is_waiting_test(self, place: int) -> bool:
         subject, run = self._job.requests[place].subject, self._run

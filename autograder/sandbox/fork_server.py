@@ -1,4 +1,4 @@
-"""The warm process: it pays for the imports once, then forks a confined worker on request.
+"""The fork server: it pays for the imports once, then forks a confined worker on request.
 
 It is a fresh interpreter, and it never sees a notebook or a key: the grader talks to each
 worker over a socket of its own. So a worker finds nothing of either in its memory.
