@@ -128,11 +128,10 @@ def _cells(table: Table, names: list[str]) -> pd.DataFrame:
             continue
         is_note = width > 2 and " " in row[0] and not any(row[1:])
         if is_note or len(row) < width or any(row[len(header) :]):
+            stray = f" Otherwise look for a stray or missing {separator!r}." if separator else ""
             raise ValueError(
-                f"Line {line} does not fit the header's {width} columns. "
-                "If it is a note, delete it."
-                + f" Otherwise look for a stray or missing {separator!r}."
-                * bool(separator)
+                f"Line {line} does not fit the header's {width} columns. If it is a note, delete "
+                f"it.{stray}"
             )
         if separator and any("\n" in cell and cell.count(separator) >= width - 1 for cell in raw):
             raise ValueError(f"Line {line} seems to open a quotation mark and not close it.")
@@ -186,13 +185,12 @@ def _numbers(
     """The columns as floats, under the one decimal mark that fits the whole file."""
     if not decimal and separator == "," and not any("," in "".join(c) for c in written.values()):
         decimal = "."
-    readings = [
-        {
-            name: cells.map(partial(number, decimal=mark)).astype(float)
-            for name, cells in written.items()
-        }
-        for mark in ([decimal] if decimal else THOUSANDS)
-    ]
+
+    def read_with(mark: str) -> dict[str, pd.Series]:
+        read = partial(number, decimal=mark)
+        return {name: cells.map(read).astype(float) for name, cells in written.items()}
+
+    readings = [read_with(mark) for mark in ([decimal] if decimal else THOUSANDS)]
     for name, cells in written.items():
         unread = cells[readings[0][name].isna() & readings[-1][name].isna()]
         if 2 * len(unread) > len(cells):

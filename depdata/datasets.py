@@ -6,54 +6,84 @@ from depdata.paths import DATA
 
 
 def load_clinics() -> pd.DataFrame:
-    """Load simulated patients in primary care clinics, one row a patient.
+    """Load simulated patients in primary care clinics.
 
-    >>> load_clinics()["clinic_id"].nunique()
-    30
+    Returns:
+        A DataFrame with one row a patient.
+
+    Example:
+        >>> import depdata
+        >>> depdata.load_clinics()["clinic_id"].nunique()
+        30
     """
     return pd.read_csv(DATA / "phaa_clinics.csv")
 
 
 def load_visits() -> pd.DataFrame:
-    """Load a simulated wellness trial, one row a planned visit. A missed visit has no outcomes.
+    """Load a simulated wellness trial.
 
-    >>> load_visits()["id"].nunique()
-    200
+    Returns:
+        A DataFrame with one row a planned visit. A missed visit has no outcomes.
+
+    Example:
+        >>> import depdata
+        >>> depdata.load_visits()["id"].nunique()
+        200
     """
     return pd.read_csv(DATA / "phaa_repeated.csv")
 
 
 def load_ohio() -> pd.DataFrame:
-    """Load a real study of children's wheeze and mothers' smoking, one row a child and year.
+    """Load a real study of children's wheeze and mothers' smoking.
 
-    >>> load_ohio()["child"].nunique()
-    537
+    Returns:
+        A DataFrame with one row a child and year.
+
+    Example:
+        >>> import depdata
+        >>> depdata.load_ohio()["child"].nunique()
+        537
     """
     return pd.read_csv(DATA / "ohio.csv")
 
 
 def load_epil_weeks() -> pd.DataFrame:
-    """Load a real trial of progabide for epilepsy, one row a patient and period of counting.
+    """Load a real trial of progabide for epilepsy.
 
-    >>> load_epil_weeks()["subject"].nunique()
-    59
+    Returns:
+        A DataFrame with one row a patient and period of counting.
+
+    Example:
+        >>> import depdata
+        >>> depdata.load_epil_weeks()["subject"].nunique()
+        59
     """
     return pd.read_csv(DATA / "epil_weeks.csv")
 
 
 def load_cgd() -> pd.DataFrame:
-    """Load a real trial of interferon in chronic granulomatous disease, one row a patient.
+    """Load a real trial of interferon in chronic granulomatous disease.
 
-    >>> load_cgd()["hospital"].nunique()
-    13
+    Returns:
+        A DataFrame with one row a patient.
+
+    Example:
+        >>> import depdata
+        >>> depdata.load_cgd()["hospital"].nunique()
+        13
     """
     return pd.read_csv(DATA / "cgd.csv")
 
 
 def load_pbcseq() -> pd.DataFrame:
-    """Load a real trial in primary biliary cholangitis, one row a visit that took place.
+    """Load a real trial in primary biliary cholangitis.
 
-    >>> load_pbcseq()["patient"].nunique()
-    312
+    Returns:
+        A DataFrame with one row a visit that took place.
+
+    Example:
+        >>> import depdata
+        >>> depdata.load_pbcseq()["patient"].nunique()
+        312
     """
     return pd.read_csv(DATA / "pbcseq.csv")

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from depdata import style
-from depdata.stats.optimum import is_mixedlm, optimum
+from depdata.stats.optimum import optimum, require_mixedlm
 
 
 @style.styled
@@ -22,14 +22,12 @@ def diagnostic_plots(fit: Any) -> Figure:
         A matplotlib Figure. As the last line of a notebook cell, the call shows it.
 
     Example:
+        >>> import depdata
+        >>> import statsmodels.formula.api as smf
         >>> model = smf.mixedlm("sbp ~ age", depdata.load_clinics(), groups="clinic_id")
         >>> figure = depdata.diagnostic_plots(model.fit(method=["bfgs", "powell"]))
     """
-    if not is_mixedlm(fit):
-        raise TypeError(
-            "diagnostic_plots needs a linear mixed model, the result of "
-            f"smf.mixedlm(...).fit(...). It was given a {type(fit).__name__}."
-        )
+    require_mixedlm(fit, "diagnostic_plots")
     collapsed = optimum(fit).singular and fit.k_re == 1
     # With no cluster variance every effect is zero, and statsmodels may refuse to compute them.
     fitted = fit.model.exog @ np.asarray(fit.fe_params) if collapsed else fit.fittedvalues

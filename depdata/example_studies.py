@@ -6,14 +6,22 @@ from scipy.special import expit
 
 
 def simulate_falls(seed: int) -> pd.DataFrame:
-    """Simulate falls in 40 care homes, one row a resident, and return them as a DataFrame.
+    """Simulate falls in 40 care homes.
 
-    The columns are `home`, `nursing` (1 for a nursing home), `sedative` (1 if the resident takes
-    one), `years` of follow-up and `falls`. Sedatives multiply the rate by 1.5 and nursing homes by
-    1.6. Stays are shorter in nursing homes, and residents differ in frailty, which is not recorded.
+    Sedatives multiply the rate by 1.5 and nursing homes by 1.6. Stays are shorter in nursing
+    homes, and residents differ in frailty, which is not recorded.
 
-    >>> simulate_falls(seed=1)["home"].nunique()
-    40
+    Args:
+        seed: A whole number. The same seed gives the same table.
+
+    Returns:
+        A DataFrame with one row a resident: `home`, `nursing` (1 for a nursing home), `sedative`
+        (1 if the resident takes one), `years` of follow-up and `falls`.
+
+    Example:
+        >>> import depdata
+        >>> depdata.simulate_falls(seed=1)["home"].nunique()
+        40
     """
     rng = np.random.RandomState(seed)
     home = np.repeat(np.arange(40), rng.randint(15, 36, 40))
@@ -29,12 +37,18 @@ def simulate_falls(seed: int) -> pd.DataFrame:
 
 
 def simulate_births(seed: int) -> pd.DataFrame:
-    """Simulate births in 60 maternity units, one row a birth, and return them as a DataFrame.
+    """Simulate births in 60 maternity units, of which the larger have a higher risk.
 
-    The columns are `unit` and `caesarean` (0 or 1). Larger units have a higher risk.
+    Args:
+        seed: A whole number. The same seed gives the same table.
 
-    >>> simulate_births(seed=1)["unit"].nunique()
-    60
+    Returns:
+        A DataFrame with one row a birth: `unit` and `caesarean` (0 or 1).
+
+    Example:
+        >>> import depdata
+        >>> depdata.simulate_births(seed=1)["unit"].nunique()
+        60
     """
     rng = np.random.RandomState(seed)
     sizes = np.exp(rng.uniform(np.log(10), np.log(300), 60)).astype(int)
@@ -45,14 +59,21 @@ def simulate_births(seed: int) -> pd.DataFrame:
 
 
 def simulate_reminders(practices: int, seed: int) -> pd.DataFrame:
-    """Simulate a cluster trial of vaccination reminders, and return one row a patient.
+    """Simulate a cluster trial of vaccination reminders.
 
-    Half of the `practices` send reminders, and each has 20 to 80 patients. The columns are
-    `practice`, `reminder` and `vaccinated`. Uptake is 40% without reminders and 52% with them, and
-    the ICC is 0.04.
+    Uptake is 40% without reminders and 52% with them, and the ICC is 0.04.
 
-    >>> simulate_reminders(10, seed=1)["practice"].nunique()
-    10
+    Args:
+        practices: How many there are. Half send reminders, and each has 20 to 80 patients.
+        seed: A whole number. The same seed gives the same table.
+
+    Returns:
+        A DataFrame with one row a patient: `practice`, `reminder` and `vaccinated`.
+
+    Example:
+        >>> import depdata
+        >>> depdata.simulate_reminders(10, seed=1)["practice"].nunique()
+        10
     """
     rng = np.random.RandomState(seed)
     reminder = np.arange(practices) % 2
@@ -66,14 +87,21 @@ def simulate_reminders(practices: int, seed: int) -> pd.DataFrame:
 
 
 def simulate_stepped_wedge(seed: int) -> pd.DataFrame:
-    """Simulate a stepped wedge trial in 24 emergency departments, and return one row a patient.
+    """Simulate a stepped wedge trial of a new triage in 24 emergency departments.
 
-    The columns are `hospital`, `period` (0 to 4), `starts` (the period in which the hospital takes
-    up a new triage), `triage` (1 from then on) and `wait` in minutes. The triage shortens waits by
-    5 minutes, and they also fall by 4 minutes a period everywhere.
+    The triage shortens waits by 5 minutes, and they also fall by 4 minutes a period everywhere.
 
-    >>> len(simulate_stepped_wedge(seed=1))
-    2400
+    Args:
+        seed: A whole number. The same seed gives the same table.
+
+    Returns:
+        A DataFrame with one row a patient: `hospital`, `period` (0 to 4), `starts` (the period
+        in which the hospital takes up the triage), `triage` (1 from then on) and `wait` in minutes.
+
+    Example:
+        >>> import depdata
+        >>> depdata.simulate_stepped_wedge(seed=1).shape
+        (2400, 5)
     """
     rng = np.random.RandomState(seed)
     hospital, period, _ = np.indices((24, 5, 20)).reshape(3, -1)
@@ -81,12 +109,5 @@ def simulate_stepped_wedge(seed: int) -> pd.DataFrame:
     triage = (period >= starts).astype(int)
     level = rng.normal(90, 7, 24)[hospital] + rng.normal(0, 2.5, (24, 5))[hospital, period]
     wait = (level - 4 * period - 5 * triage + rng.normal(0, 15, len(level))).round().astype(int)
-    return pd.DataFrame(
-        {
-            "hospital": hospital + 1,
-            "period": period,
-            "starts": starts,
-            "triage": triage,
-            "wait": wait,
-        }
-    )
+    design = {"hospital": hospital + 1, "period": period, "starts": starts, "triage": triage}
+    return pd.DataFrame(design).assign(wait=wait)

@@ -15,7 +15,19 @@ MONTHS = np.array([0, 6, 12, 18])
 
 
 def simulate_clinics(seed: int) -> pd.DataFrame:
-    """Patients in 18 to 24 clinics, with the columns of `load_clinics()`."""
+    """Simulate patients in 18 to 24 clinics.
+
+    Args:
+        seed: A whole number. The same seed gives the same table.
+
+    Returns:
+        A DataFrame with the columns of `load_clinics()`.
+
+    Example:
+        >>> import depdata
+        >>> depdata.simulate_clinics(seed=1)["clinic_id"].nunique()
+        23
+    """
     random = np.random.RandomState(seed)
     count = random.randint(18, 25)
     sizes = np.round(np.exp(random.uniform(np.log(8), np.log(80), count))).astype("int64")
@@ -69,7 +81,19 @@ def simulate_clinics(seed: int) -> pd.DataFrame:
 
 
 def simulate_visits(seed: int) -> pd.DataFrame:
-    """A trial of 80 to 110 people with four planned visits, with the columns of `load_visits()`."""
+    """Simulate a trial of 80 to 110 people with four planned visits.
+
+    Args:
+        seed: A whole number. The same seed gives the same table.
+
+    Returns:
+        A DataFrame with the columns of `load_visits()`.
+
+    Example:
+        >>> import depdata
+        >>> depdata.simulate_visits(seed=1)["id"].nunique()
+        85
+    """
     random = np.random.RandomState(seed)
     count = random.randint(80, 111)
     shape = (count, len(MONTHS))

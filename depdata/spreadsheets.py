@@ -156,10 +156,8 @@ def _sheets(path: Path, data: bytes) -> list[Table]:
     from openpyxl import load_workbook  # Slow to import, and most tables are CSV.
 
     try:
-        if (
-            sum(e.file_size for e in zipfile.ZipFile(io.BytesIO(data)).filelist)
-            > MOST_UNPACKED_BYTES
-        ):
+        unpacked = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).filelist)
+        if unpacked > MOST_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to more than {MOST_UNPACKED_BYTES:,} bytes")
         with warnings.catch_warnings(action="ignore"):  # About features that hold no cells.
             typed, computed = (

@@ -11,7 +11,8 @@ from depdata.analysis.analysis_result import Analysis
 from depdata.analysis.choosing import choose_model
 from depdata.analysis.estimand import estimand_from
 from depdata.analysis.study import Study
-from depdata.stats.formula import parse, require_formula_and_data
+from depdata.stats.arguments import require_formula_and_data
+from depdata.stats.formula import parse
 from depdata.stats.marginal_model import MarginalFit
 
 
@@ -58,12 +59,12 @@ def analyse(
 
     Example:
         >>> import depdata
-        >>> clinics = depdata.load_clinics()
         >>> result = depdata.analyse(
-        ...     "referred ~ age + smoker", clinics, "clinic_id", kind="binary", time=None
+        ...     "referred ~ age", depdata.load_clinics(), "clinic_id", kind="binary", time=None
         ... )
-        >>> print(result.report())
-                          Odds ratio          95% CI        p
+        >>> result.report()
+                      Odds ratio          95% CI        p
+        age, per unit      1.032  1.020 to 1.044  < 0.001
     """
     require_formula_and_data(formula, data)
     estimand = estimand_from(kind, measure, question, follow_up, trials)
@@ -72,5 +73,5 @@ def analyse(
         estimand = replace(estimand, measure="odds_ratio")
     scope = patsy.EvalEnvironment.capture(1)
     study = Study(formula, data, groups, time, estimand, event, references or {}, scope)
-    ordinary = MarginalFit.independent(study.design, estimand.family, estimand.has_trials)
+    ordinary = MarginalFit(study.design, estimand.family, estimand.has_trials)
     return Analysis(study, choose_model(study, ordinary), ordinary)

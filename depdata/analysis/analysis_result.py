@@ -57,9 +57,8 @@ class Analysis:
 
     @cached_property
     def checks(self) -> pd.DataFrame:
-        return run_checks(
-            self._study, self._choice, self._ordinary, self._sandwich, self.coefficients
-        )
+        study, choice = self._study, self._choice
+        return run_checks(study, choice, self._ordinary, self._sandwich, self.coefficients)
 
     @cached_property
     def methods(self) -> Paragraph:

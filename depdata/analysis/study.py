@@ -13,8 +13,9 @@ import patsy
 from depdata.analysis.estimand import Estimand
 from depdata.analysis.schedule import Schedule
 from depdata.spellings import folded, in_full, respellings
+from depdata.stats.arguments import list_some, require_column
 from depdata.stats.design import Design
-from depdata.stats.formula import columns_named, list_some, parse, require_column
+from depdata.stats.formula import columns_named, parse
 from depdata.stats.marginal_model import nested_clusters
 from depdata.stats.outcomes import checked_outcome
 

@@ -185,8 +185,9 @@ def _within_and_between(study: Study, fit: MarginalFit, names: list[str]) -> Ite
     if not (tested := _test_additions(study, fit, np.hsplit(means, len(candidates)))):
         return
     p, params = tested
-    k, adjusted = candidates[p.argmin()], p.min()
-    effects = np.cumsum(params[[k, len(names) + p.argmin()]])
+    j = int(p.argmin())
+    k, adjusted = candidates[j], p[j]
+    effects = np.cumsum(params[[k, len(names) + j]])
     within, between = np.exp(np.clip(effects, -99, 99)) if study.estimand.is_ratio else effects
     finding = "No predictor's effect clearly differs within and between clusters."
     if adjusted < 0.05:

@@ -82,7 +82,9 @@ def analyse_file(
         >>> result.title
         'Differences in mean sbp (population-averaged)'
     """
-    estimand = estimand_from(kind, measure, question, follow_up, trials)
+    asked: dict[str, Any] = {"kind": kind, "measure": measure, "question": question}
+    asked |= {"follow_up": follow_up, "trials": trials}
+    estimand = estimand_from(**asked)
     wide, categories = wide or {}, categories or {}
     clusters = [groups] if isinstance(groups, str) else groups
     time = time or (WIDE_TIME if wide else None)
@@ -137,19 +139,8 @@ def analyse_file(
     if time and time not in codes and any(time in pair for pair in interactions):
         codes[time] = f"C({in_formula(time)})"
     terms = [*codes.values(), *(":".join(codes[name] for name in pair) for pair in interactions)]
-    return analyse(
-        f"{in_formula(outcome)} ~ {' + '.join(terms) or 1}",
-        data,
-        clusters,
-        kind=kind,
-        time=time,
-        follow_up=follow_up,
-        trials=trials,
-        measure=measure,
-        question=question,
-        event=event,
-        references=categories,
-    )
+    formula = f"{in_formula(outcome)} ~ {' + '.join(terms) or 1}"
+    return analyse(formula, data, clusters, time=time, event=event, references=categories, **asked)
 
 
 def _in_order_of_time(data: pd.DataFrame, time: str, clusters: list[str]) -> pd.Series:

@@ -22,8 +22,9 @@ def icc(fit: Any) -> float:
         The intracluster correlation coefficient, from 0 to 1.
 
     Example:
-        >>> fit = depdata.glmm("referred ~ 1", depdata.load_clinics(), "clinic_id")
-        >>> latent_icc = depdata.icc(fit)
+        >>> import depdata
+        >>> round(depdata.icc(depdata.glmm("referred ~ 1", depdata.load_clinics(), "clinic_id")), 2)
+        0.11
     """
     _require_mixed_model(fit, "icc")
     if isinstance(fit, GLMMResult):
@@ -55,6 +56,7 @@ def is_singular(fit: Any) -> bool:
         True if the fit is singular.
 
     Example:
+        >>> import depdata
         >>> depdata.is_singular(depdata.glmm("referred ~ 1", depdata.load_clinics(), "clinic_id"))
         False
     """
@@ -73,6 +75,7 @@ def design_effect(icc: Any, mean_size: Any) -> Any:
         1 + (mean_size - 1) * icc.
 
     Example:
+        >>> import depdata
         >>> depdata.design_effect(icc=0.05, mean_size=21)
         2.0
     """
@@ -92,6 +95,7 @@ def effective_sample_size(n: Any, deff: Any) -> Any:
         n / deff.
 
     Example:
+        >>> import depdata
         >>> depdata.effective_sample_size(n=600, deff=2)
         300.0
     """

@@ -1,7 +1,6 @@
 """Covariance structures for the rows of a cluster, each estimated by REML.
 
-Each takes `columns`: the predictors, a residual and a column of ones, side by side, already
-scaled by the square root of each row's weight.
+Each takes `columns`, already scaled by the square root of each row's weight.
 """
 
 from dataclasses import dataclass
@@ -92,7 +91,7 @@ class Unstructured:
         self.pairs = seen[:, :, None] * seen[:, None, :]
 
         x, residuals = columns[:, PREDICTORS], columns[:, RESIDUALS]
-        x = x @ orthonormal_basis(x, [f"predictor {k}" for k in range(x.shape[1])])
+        x = x @ orthonormal_basis(x)
         scale = np.mean(residuals**2)
         self.covariance, deviance = self._search(self._padded(np.c_[x, residuals / scale**0.5]))
         # On the same footing as the likelihood of RandomEffects.
@@ -150,9 +149,8 @@ class Unstructured:
         total = self.frequency[:, None, None] * precision
         gradient = np.tensordot(weighted @ spread, weighted, ([0, 2], [0, 2])) - total.sum(axis=0)
         information = np.tensordot(total, precision, (0, 0)).transpose(0, 2, 1, 3)
-        flat = np.linalg.lstsq(
-            information.reshape(gradient.size, -1), gradient.ravel(), rcond=None
-        )[0]
+        information = information.reshape(gradient.size, -1)
+        flat = np.linalg.lstsq(information, gradient.ravel(), rcond=None)[0]
         step = flat.reshape(gradient.shape)
         return deviance, (step + step.T) / 2, flat @ gradient.ravel()
 

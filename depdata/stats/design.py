@@ -13,15 +13,8 @@ import numpy as np
 import pandas as pd
 import patsy
 
-from depdata.stats.formula import (
-    columns_named,
-    list_some,
-    parse,
-    plain_errors,
-    require_column,
-    require_formula_and_data,
-    variables_named,
-)
+from depdata.stats.arguments import list_some, require_column, require_formula_and_data
+from depdata.stats.formula import columns_named, parse, plain_errors, variables_named
 
 MAX_COEFFICIENTS = 500
 

@@ -16,7 +16,7 @@ def require_clusters(count: int) -> None:
         )
 
 
-def orthonormal_basis(x: np.ndarray, names: Sequence[str]) -> np.ndarray:
+def orthonormal_basis(x: np.ndarray, names: Sequence[str] = ()) -> np.ndarray:
     """The matrix that turns `x` into uncorrelated columns of mean square 1.
 
     Fitting in that basis makes the predictors' units irrelevant. Collinear predictors are refused.
@@ -33,7 +33,7 @@ def orthonormal_basis(x: np.ndarray, names: Sequence[str]) -> np.ndarray:
     variation = np.linalg.norm(root[1:], axis=0)
     redundant = np.abs(root.diagonal()) <= np.maximum(1e-7 * variation, 1e-12 * size)
     if redundant.any():
-        k = int(redundant.argmax())
+        k, names = int(redundant.argmax()), names or [f"column {i}" for i in range(columns)]
         parts = np.abs(np.linalg.solve(root[:k, :k], root[:k, k])) * size[:k]
         others = [names[i] for i in range(k) if parts[i] > 1e-6 * size[k]]
         if np.ptp(x[:, k]) == 0:
@@ -54,14 +54,14 @@ def refuse_separation(y: np.ndarray, x: np.ndarray, names: Sequence[str], larges
 
     This takes longer than a fit, so call it only when a fit looks wrong.
     """
-    pull = (y == largest).astype(float) - (y == 0)
+    sides = (y == largest).astype(float) - (y == 0)
     kept = list(range(len(names)))
-    if not _separates(pull, x, names, kept):
+    if not _separates(sides, x):
         return
     varying = np.flatnonzero(np.ptp(x, axis=0) > 0)
     for column in varying:  # pare the predictors down to those that are needed
         fewer = [k for k in kept if k != column]
-        if fewer and _separates(pull, x, names, fewer):
+        if fewer and _separates(sides, x[:, fewer]):
             kept = fewer
     culprits = ", ".join(names[k] for k in kept if k in varying) or "the intercept"
     raise ValueError(
@@ -71,23 +71,22 @@ def refuse_separation(y: np.ndarray, x: np.ndarray, names: Sequence[str], larges
     )
 
 
-def _separates(pull: np.ndarray, x: np.ndarray, names: Sequence[str], kept: list[int]) -> bool:
-    """Whether some direction moves rows only the way that their outcomes pull.
+def _separates(sides: np.ndarray, x: np.ndarray) -> bool:
+    """Whether some direction raises only rows whose side is 1, and lowers only those of -1.
 
-    A linear programme. Rows join it as they are found to object, so it stays small.
+    This is a linear programme. A row joins its constraints once it is violated, so it stays small.
     """
     from scipy.optimize import linprog  # slow to import, and seldom needed
 
-    x = x[:, kept]
-    x = x @ orthonormal_basis(x, [names[k] for k in kept])
-    gain = pull @ x
-    limits = np.zeros((1, len(kept)))
+    x = x @ orthonormal_basis(x)
+    gain = sides @ x
+    limits = np.zeros((1, x.shape[1]))
     while True:
         direction = linprog(-gain, A_ub=limits, b_ub=np.zeros(len(limits)), bounds=(-1, 1)).x
         move = x @ direction
-        harm = np.where(pull == 0, np.abs(move), -pull * move)
-        worst = np.argsort(-harm)[:200]
-        worst = worst[harm[worst] > 1e-6]
+        violation = np.where(sides == 0, np.abs(move), -sides * move)
+        worst = np.argsort(-violation)[:200]
+        worst = worst[violation[worst] > 1e-6]
         if not len(worst):
             return bool(gain @ direction > 1e-3)
         limits = np.vstack([limits, np.sign(move[worst, None]) * x[worst]])

@@ -13,7 +13,6 @@ from scipy.special import gammaln
 class Binomial:
     """Cases out of a number of trials, with a logit link."""
 
-    name = "binomial"
     scale = "log-odds"
 
     def mean(self, eta: np.ndarray) -> np.ndarray:
@@ -49,7 +48,6 @@ class Poisson:
     Person-time takes the place of the trials.
     """
 
-    name = "poisson"
     scale = "log"
 
     def mean(self, eta: np.ndarray) -> np.ndarray:
@@ -78,8 +76,6 @@ class Poisson:
 class Gaussian:
     """A measurement with an identity link."""
 
-    name = "gaussian"
-
     def mean(self, eta: np.ndarray) -> np.ndarray:
         return eta
 
@@ -91,4 +87,8 @@ class Gaussian:
 
 
 Family = Binomial | Poisson
-FAMILIES: dict[str, Family] = {"binomial": Binomial(), "poisson": Poisson()}
+FAMILIES: dict[str, Family] = {
+    "binomial": Binomial(),
+    "poisson": Poisson(),
+    "negative_binomial": Poisson(),  # Its mean is the same, and its fit starts there.
+}

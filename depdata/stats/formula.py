@@ -1,7 +1,6 @@
 """Read a formula, and say plainly what is wrong with one."""
 
 import ast
-import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -11,17 +10,14 @@ import numpy as np
 import pandas as pd
 import patsy
 
+from depdata.stats.arguments import require_column
+
 
 class Formula(NamedTuple):
     """The code of the outcome, and of each factor in each term. The intercept has no factors."""
 
     outcome: str
     terms: list[list[str]]
-
-
-def require_formula_and_data(formula: Any, data: Any) -> None:
-    if not isinstance(formula, str) or not isinstance(data, pd.DataFrame):
-        raise TypeError('Give the formula as text, such as "sbp ~ age", and then a DataFrame.')
 
 
 @lru_cache
@@ -81,41 +77,20 @@ def variables_named(codes: Iterable[str], data: pd.DataFrame, namespace: Any) ->
     return {name: namespace[name] for name in names if name in namespace}
 
 
-def require_column(name: Any, data: pd.DataFrame) -> None:
-    if name not in data:
-        raise ValueError(_no_such_column(name, data))
-    if not isinstance(data.columns.get_loc(name), int):
-        raise ValueError(f'The data have more than one column called "{name}". Rename or drop one.')
-
-
-def _no_such_column(name: Any, data: pd.DataFrame) -> str:
-    if name is not None and name in data.index.names:
-        return f'"{name}" is in the index of the data, not a column. Use data.reset_index().'
-    columns = {str(column).lower(): column for column in data.columns}
-    close = difflib.get_close_matches(str(name).lower(), columns, n=1)
-    guess = f' Did you mean "{columns[close[0]]}"?' if close else ""
-    return f'There is no column called "{name}".{guess} The columns are {list_some(data.columns)}.'
-
-
 @contextmanager
 def plain_errors(formula: str, data: pd.DataFrame) -> Iterator[None]:
     try:
         with np.errstate(all="ignore"):  # non-finite values get a message of their own
             yield
     except patsy.PatsyError as error:
-        if not isinstance(error.__cause__, NameError):
-            raise ValueError(f"The formula cannot be worked out: {error}") from None
-        name = error.__cause__.name
-        if f"{name}(" in formula:
+        name = error.__cause__.name if isinstance(error.__cause__, NameError) else None
+        if name and f"{name}(" in formula:
             raise ValueError(
                 f"The formula calls {name}(), which is not defined. Write a logarithm as "
                 "np.log(age), categories as C(region), a square as I(age**2) and a spline as "
                 "bs(age, df=4). In place of an offset, give the column of person-time as "
                 "`follow_up` to analyse, or as `exposure` to glmm."
             ) from None
-        raise ValueError(_no_such_column(name, data)) from None
-
-
-def list_some(values: Iterable[Any]) -> str:
-    shown = [str(value) for value in values]
-    return ", ".join(shown[:12]) + (" and more" if len(shown) > 12 else "")
+        if name:
+            require_column(name, data)
+        raise ValueError(f"The formula cannot be worked out: {error}") from None

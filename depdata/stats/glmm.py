@@ -51,8 +51,10 @@ def glmm(
         `summary()`, `predict()`, `llf`, `random_effects`, and also `group_var` and `alpha`.
 
     Example:
-        >>> fit = depdata.glmm("referred ~ age + smoker", depdata.load_clinics(), "clinic_id")
-        >>> table = depdata.odds_ratios(fit)
+        >>> import depdata
+        >>> fit = depdata.glmm("referred ~ age", depdata.load_clinics(), "clinic_id")
+        >>> fit.params.round(3).to_dict()
+        {'Intercept': -3.069, 'age': 0.035}
     """
     family = str(family).lower()
     if family not in TITLES:
@@ -82,11 +84,11 @@ def fit_glmm(design: Design, family: str, nagq: int) -> GLMMResult:
     basis = orthonormal_basis(design.x, design.names)
     if family == "binomial":
         _require_variation_within(y, sizes, design)
-    distribution = FAMILIES["binomial" if family == "binomial" else "poisson"]
+    distribution = FAMILIES[family]
 
     arrays = y, sizes, design.x, basis, design.clusters
     loglik = Likelihood(*arrays, distribution, nagq)
-    best = maximise(loglik, _start(*arrays, distribution))
+    best = maximise(loglik, _start(y, sizes, design, basis, distribution))
     _require_maximum(best, y, design, basis, largest=sizes if family == "binomial" else np.inf)
     llf, alpha = best.loglik.value + distribution.constant(y, sizes), 0.0
     if family == "negative_binomial":
@@ -104,25 +106,21 @@ def fit_glmm(design: Design, family: str, nagq: int) -> GLMMResult:
         design,
         family,
         nagq,
-        coefficients=basis @ best.point[:count],
-        covariance=basis @ covariance[:count, :count] @ basis.T,
-        influence=loglik.scores() @ covariance[: count + 1, :count] @ basis.T,
+        params=pd.Series(basis @ best.point[:count], design.names),
         group_var=float(sd**2),
         alpha=float(alpha),
-        effects=sd * loglik.modes(),
         llf=float(llf),
+        _covariance=basis @ covariance[:count, :count] @ basis.T,
+        _influence=loglik.scores() @ covariance[: count + 1, :count] @ basis.T,
+        _effects=sd * loglik.modes(),
     )
 
 
 def _start(
-    y: np.ndarray,
-    sizes: np.ndarray,
-    x: np.ndarray,
-    basis: np.ndarray,
-    clusters: np.ndarray,
-    family: Family,
+    y: np.ndarray, sizes: np.ndarray, design: Design, basis: np.ndarray, family: Family
 ) -> np.ndarray:
     """Rough coefficients, then the SD that the scatter of the clusters around them suggests."""
+    x, clusters = design.x, design.clusters
     coefficients = family.rough_eta(y, sizes) @ x @ basis / len(y)
     mean = family.mean(x @ (basis @ coefficients))
     residual = np.bincount(clusters, y - sizes * mean)

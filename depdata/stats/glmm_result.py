@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 from typing import Any
@@ -9,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from depdata.stats.arguments import require_column, require_probability
 from depdata.stats.design import Design, cluster_labels
 from depdata.stats.families import FAMILIES
-from depdata.stats.formula import require_column
 from depdata.stats.whitening import WorkingFit, whiten
 
 TITLES = {"binomial": "logistic", "poisson": "Poisson", "negative_binomial": "negative binomial"}
@@ -24,6 +25,7 @@ class Summary(str):
         return str(self)
 
 
+@dataclass(eq=False, repr=False)
 class GLMMResult:
     """A fitted random-intercept model, read like a statsmodels result.
 
@@ -34,33 +36,24 @@ class GLMMResult:
     nobs, ngroups, n_dropped: rows used, clusters, and rows dropped for missing values.
     """
 
+    design: Design
+    family: str
+    nagq: int
+    params: pd.Series
+    group_var: float
+    alpha: float
+    llf: float
+    _covariance: np.ndarray
+    _influence: np.ndarray  # how far each cluster moves each coefficient
+    _effects: np.ndarray  # each cluster's predicted effect
     converged = True  # `glmm` returns no other kind
 
-    def __init__(
-        self,
-        design: Design,
-        family: str,
-        nagq: int,
-        *,
-        coefficients: np.ndarray,
-        covariance: np.ndarray,
-        influence: np.ndarray,
-        group_var: float,
-        alpha: float,
-        effects: np.ndarray,
-        llf: float,
-    ) -> None:
-        self.design = design
-        self._family = FAMILIES["binomial" if family == "binomial" else "poisson"]
-        self._covariance, self._influence, self._effects = covariance, influence, effects
-        self.family, self.nagq = family, nagq
-        self.nobs, self.ngroups = len(design.index), len(design.labels)
-        self.n_dropped = design.n_dropped
-        self.params = self.fe_params = pd.Series(coefficients, design.names)
-        self.group_var, self.alpha, self.llf = group_var, alpha, llf
-        parameters = len(coefficients) + 1 + (family == "negative_binomial")
-        self.aic = -2 * llf + 2 * parameters
-        self.bic = -2 * llf + math.log(self.nobs) * parameters
+    def __post_init__(self) -> None:
+        self.fe_params, self.n_dropped = self.params, self.design.n_dropped
+        self.nobs, self.ngroups = len(self.design.index), len(self.design.labels)
+        parameters = len(self.params) + 1 + (self.family == "negative_binomial")
+        self.aic = -2 * self.llf + 2 * parameters
+        self.bic = -2 * self.llf + math.log(self.nobs) * parameters
 
     @cached_property
     def bse(self) -> pd.Series:
@@ -86,8 +79,7 @@ class GLMMResult:
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Wald limits by term: the lower in column 0 and the upper in column 1."""
-        if not 0 < alpha < 1:
-            raise ValueError("alpha must lie between 0 and 1: 0.05 gives a 95% interval.")
+        require_probability("alpha", alpha)
         margin = -NormalDist().inv_cdf(alpha / 2) * self.bse
         return pd.DataFrame({0: self.params - margin, 1: self.params + margin})
 
@@ -132,7 +124,7 @@ class GLMMResult:
         eta = x @ self.params.to_numpy()
         if cluster_effects:
             eta += np.where(clusters < 0, 0, self._effects[clusters])
-        mean = self._family.mean(eta)
+        mean = FAMILIES[self.family].mean(eta)
         if self.family != "binomial" and design.size_column is not None:
             if exog is not None:
                 require_column(design.size_column, data)
@@ -145,14 +137,14 @@ class GLMMResult:
         The scores always allow for the variance being estimated, so `drop_out` changes nothing.
         """
         design, mean = self.design, self.fittedvalues.to_numpy()
-        weights = self._family.variance(mean) / (1 + self.alpha * mean)
+        weights = FAMILIES[self.family].variance(mean) / (1 + self.alpha * mean)
         if self.family == "binomial" and design.size_column is not None:
             weights = weights * design.sizes
         root = np.sqrt(weights)[:, None]
         x = whiten(root * design.x, root * self.group_var**0.5, design.clusters)
-        scores = (self._influence @ (x.T @ x) / np.bincount(design.clusters)[:, None])[
-            design.clusters
-        ]
+        # The sandwich adds scores over rows, so each row takes an equal share of its cluster's.
+        shares = self._influence @ (x.T @ x) / np.bincount(design.clusters)[:, None]
+        scores = shares[design.clusters]
         return WorkingFit(design.names, self.params.to_numpy(), x, np.empty(0), scores=scores)
 
     def summary(self, alpha: float = 0.05) -> Summary:
@@ -169,7 +161,7 @@ class GLMMResult:
         table = pd.DataFrame(columns).to_string(float_format=_number).splitlines()
         method = "Laplace" if self.nagq == 1 else f"adaptive quadrature, {self.nagq} nodes"
         dropped = f" ({self.n_dropped} dropped for missing values)" if self.n_dropped else ""
-        notes = f"Coefficients are cluster-specific, on the {self._family.scale} scale."
+        notes = f"Coefficients are cluster-specific, on the {FAMILIES[self.family].scale} scale."
         if self.group_var == 0:
             notes += " The fit is singular: the variance between clusters is estimated as 0."
         if self.design.size_column is not None:

@@ -61,8 +61,7 @@ class LinearMixedModel:
         pooled: Pooled = NONE_POOLED,
     ) -> None:
         self.reml = reml
-        self.x_basis = orthonormal_basis(x, [f"predictor {k}" for k in range(x.shape[1])])
-        self.z_basis = orthonormal_basis(z, [f"random effect {k}" for k in range(z.shape[1])])
+        self.x_basis, self.z_basis = orthonormal_basis(x), orthonormal_basis(z)
         x, z = x @ self.x_basis, z @ self.z_basis
         rows, self.n_effects = z.shape
         self.residual_df = rows + pooled.df - (x.shape[1] if reml else 0)
@@ -87,9 +86,8 @@ class LinearMixedModel:
         self.within = rest.T @ rest
         self.within[-1, -1] += pooled.squares
 
-        if spanned.sum() == rows + pooled.df or self.within[-1, -1] <= 1e-20 * np.sum(
-            columns[:, -1] ** 2
-        ):
+        nothing_left = self.within[-1, -1] <= 1e-20 * np.sum(columns[:, -1] ** 2)
+        if nothing_left or spanned.sum() == rows + pooled.df:
             raise ValueError(
                 "The variance within clusters cannot be estimated: the clusters have too few "
                 "rows for their random effects, or the outcome never varies within one. "
@@ -112,6 +110,7 @@ class LinearMixedModel:
         return root
 
     def params_of(self, fit: Any) -> np.ndarray:
+        """The point at which a statsmodels MixedLM fit stopped."""
         change = np.linalg.inv(self.z_basis)
         variances, axes = np.linalg.eigh(change @ np.asarray(fit.cov_re_unscaled) @ change.T)
         return self.pack(axes * np.sqrt(np.maximum(variances, 0)) @ axes.T)
@@ -119,8 +118,8 @@ class LinearMixedModel:
     def loglik_of(self, fit: Any) -> float:
         """At a singular covariance, statsmodels can get both `llf` and the coefficients wrong."""
         there = self.profile(self.params_of(fit))
-        slip = np.linalg.solve(self.x_basis, np.asarray(fit.fe_params)) - there.coefficients
-        return there.loglik - slip @ np.linalg.solve(there.covariance, slip) / 2
+        error = np.linalg.solve(self.x_basis, np.asarray(fit.fe_params)) - there.coefficients
+        return there.loglik - error @ np.linalg.solve(there.covariance, error) / 2
 
     def start_params(self, params: np.ndarray) -> np.ndarray:
         """The point as MixedLM.fit takes it, moved just off the boundary, where MixedLM fails."""
@@ -161,13 +160,14 @@ class LinearMixedModel:
             -deviance.real / 2, gradient, self.least_squares + coefficients, scale * unscaled
         )
 
-    def nudged(self, params: np.ndarray) -> list[_Profile]:
+    def complex_steps(self, params: np.ndarray) -> list[_Profile]:
+        """The profile after an imaginary step in each parameter, which gives its derivatives."""
         return [self.profile(params + 1j * COMPLEX_STEP * unit) for unit in np.eye(len(params))]
 
     def loglik(self, params: np.ndarray) -> LogLikelihood:
-        nudged = self.nudged(params)
-        hessian = np.array([profile.gradient.imag for profile in nudged]) / COMPLEX_STEP
-        return LogLikelihood(nudged[0].loglik, nudged[0].gradient.real, hessian)
+        steps = self.complex_steps(params)
+        hessian = np.array([profile.gradient.imag for profile in steps]) / COMPLEX_STEP
+        return LogLikelihood(steps[0].loglik, steps[0].gradient.real, hessian)
 
     def maximum(self, start: np.ndarray) -> Maximum:
         best = maximise(self.loglik, start)
@@ -182,15 +182,15 @@ class LinearMixedModel:
             )
         return best
 
-    def describe(self, best: Maximum) -> Optimum:
-        nudged, basis = self.nudged(best.point), self.x_basis
-        variances = np.array([np.sum(basis @ p.covariance * basis, axis=1) for p in nudged])
+    def at_optimum(self, best: Maximum) -> Optimum:
+        steps, basis = self.complex_steps(best.point), self.x_basis
+        variances = np.array([np.sum(basis @ p.covariance * basis, axis=1) for p in steps])
         # Satterthwaite: df = 2 / Var(log of the squared standard error). The residual variance
         # adds 2 / residual_df to that variance, and the delta method gives the other parameters'.
         slopes = variances.imag / COMPLEX_STEP / variances.real
         from_effects = np.sum(slopes * np.linalg.solve(-best.loglik.hessian, slopes), axis=0)
         return Optimum(
-            estimates=basis @ nudged[0].coefficients.real,
+            estimates=basis @ steps[0].coefficients.real,
             errors=np.sqrt(variances[0].real),
             df=2 / (2 / self.residual_df + from_effects),
             singular=self.is_singular(best.point),

@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 import patsy
 
+from depdata.stats.arguments import require_column
 from depdata.stats.covariances import Covariance, RandomEffects, Unstructured
 from depdata.stats.design import Design
 from depdata.stats.estimable import orthonormal_basis, refuse_separation, require_clusters
 from depdata.stats.families import FAMILIES, Gaussian
-from depdata.stats.formula import require_column
 from depdata.stats.lmm import NONE_POOLED, Pooled
 from depdata.stats.outcomes import checked_outcome, size_column
 from depdata.stats.whitening import ONES, PREDICTORS, RESIDUALS, WorkingFit
@@ -58,23 +58,21 @@ def marginal(
         A fit with `params`, a Series by term, and `fittedvalues`.
 
     Example:
+        >>> import depdata
         >>> visits = depdata.load_visits().dropna()
-        >>> fit = depdata.marginal(
-        ...     "sbp_mmhg ~ arm * visit", visits, "id", covariance="unstructured", time="visit"
-        ... )
-        >>> table = depdata.robust(fit)
+        >>> fit = depdata.marginal("sbp_mmhg ~ visit", visits, "id", "gaussian", "slope", "visit")
+        >>> fit.params.round(2).to_dict()
+        {'Intercept': 130.01, 'visit': -0.23}
     """
-    if family not in ("gaussian", *FAMILIES):
+    if family not in ("gaussian", "binomial", "poisson"):
         raise ValueError(f'family must be "gaussian", "binomial" or "poisson", not {family!r}.')
     if covariance not in COVARIANCES:
         raise ValueError(f"covariance must be one of {COVARIANCES}, not {covariance!r}.")
     if covariance != "intercept" and time is None:
         raise ValueError(f'covariance="{covariance}" needs the column of times, as time="visit".')
     names = [groups] if isinstance(groups, str) else list(groups)
-    scope, size = (
-        patsy.EvalEnvironment.capture(1),
-        size_column("binomial" if trials else family, exposure, trials),
-    )
+    scope = patsy.EvalEnvironment.capture(1)
+    size = size_column("binomial" if trials else family, exposure, trials)
     others = names[1:] if time is None else [*names[1:], time]
     design = Design(formula, data, names[0], scope, size, others)
     design.warn_of_dropped_rows()
@@ -82,12 +80,10 @@ def marginal(
     rows = data[design.complete]
     *larger, smallest = nested_clusters(rows, names)
 
-    start = MarginalFit.independent(design, family, has_trials=trials is not None)
+    start = MarginalFit(design, family, has_trials=trials is not None)
     columns, pooled = start.columns(), start.pooled()
-    parts = [
-        estimate_covariance(covariance, columns, smallest, rows[time] if time else None, pooled)
-    ]
-    return start.refitted(with_intercepts(parts, columns, larger, pooled))
+    own = estimate_covariance(covariance, columns, smallest, rows[time] if time else None, pooled)
+    return start.refitted(with_intercepts([own], columns, larger, pooled))
 
 
 def nested_clusters(rows: pd.DataFrame, names: list[str]) -> list[np.ndarray]:
@@ -129,46 +125,34 @@ def with_intercepts(
 
 
 def whitened(columns: np.ndarray, parts: Sequence[Covariance]) -> np.ndarray:
+    """The columns with the correlation of each part taken out in turn."""
     for part in parts:
         columns = part.whiten(columns)
     return columns
 
 
 class MarginalFit:
-    """A population-averaged fit. `parts` make up its working covariance, smallest unit first."""
+    """A population-averaged fit. `parts` make up its working covariance, smallest unit first.
 
-    def __init__(
-        self,
-        design: Design,
-        family: str,
-        outcome: tuple[np.ndarray, np.ndarray, bool],
-        parts: Sequence[Covariance],
-        start: np.ndarray,
-    ) -> None:
-        self.design, self.family, self.parts = design, family, parts
-        self.y, self.sizes, self.has_trials = outcome
+    A new one has no parts, so it is the ordinary regression.
+    """
+
+    def __init__(self, design: Design, family: str, has_trials: bool) -> None:
+        self.design, self.family, self.has_trials = design, family, has_trials
+        self.parts: Sequence[Covariance] = []
+        self.y, self.sizes = checked_outcome(design, "binomial" if has_trials else family)
         self._family = FAMILIES.get(family, Gaussian())
-        self._coefficients = start
-        if not self._solve():
-            raise ValueError(
-                "The fit did not converge, so there are no estimates to report. Look for extreme "
-                "values, and for categories with very few rows or events."
-            )
-
-    @classmethod
-    def independent(cls, design: Design, family: str, has_trials: bool) -> "MarginalFit":
-        """The ordinary regression, which takes the rows to be uncorrelated."""
-        y, sizes = checked_outcome(design, "binomial" if has_trials else family)
-        basis = orthonormal_basis(design.x, design.names)
-        rough = FAMILIES.get(family, Gaussian()).rough_eta(y, sizes)
-        return cls(
-            design, family, (y, sizes, has_trials), [], basis @ (rough @ design.x @ basis) / len(y)
-        )
+        self._basis = orthonormal_basis(design.x, design.names)
+        rough = self._family.rough_eta(self.y, self.sizes)
+        self._coefficients = self._basis @ (rough @ design.x @ self._basis) / len(self.y)
+        self._solve()
 
     def refitted(self, parts: Sequence[Covariance]) -> "MarginalFit":
         """The same model with another working covariance."""
-        outcome = self.y, self.sizes, self.has_trials
-        return MarginalFit(self.design, self.family, outcome, parts, self._coefficients)
+        other = copy(self)
+        other.parts = parts
+        other._solve()
+        return other
 
     def __repr__(self) -> str:
         return f"<marginal fit: {self.design.formula}; see depdata.robust(fit)>"
@@ -226,16 +210,15 @@ class MarginalFit:
         columns = whitened(moved.columns(), self.parts)
         return columns[:, RESIDUALS] @ columns[:, PREDICTORS]
 
-    def _solve(self) -> bool:
-        design, converged = self.design, False
-        basis = orthonormal_basis(design.x, design.names)
+    def _solve(self) -> None:
+        design, basis, converged = self.design, self._basis, False
         for _ in range(MAX_STEPS):
             columns = whitened(self.columns(), self.parts)
             x = columns[:, PREDICTORS] @ basis
             step = basis @ np.linalg.lstsq(x.T @ x, columns[:, RESIDUALS] @ x, rcond=None)[0]
             if self.family == "gaussian":
                 self._coefficients = self._coefficients + step
-                return True
+                return
             longest = np.abs(design.x @ step).max()
             self._coefficients = self._coefficients + step / max(1, longest / LONGEST_STEP)
             if converged := longest < 1e-7:
@@ -243,4 +226,8 @@ class MarginalFit:
         if not converged or self._family.variance(self.fittedvalues.to_numpy()).min() < 1e-10:
             largest = self.sizes if self.family == "binomial" else np.inf
             refuse_separation(self.y, design.x, design.names, largest)
-        return converged
+        if not converged:
+            raise ValueError(
+                "The fit did not converge, so there are no estimates to report. Look for extreme "
+                "values, and for categories with very few rows or events."
+            )

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from depdata.stats.estimable import orthonormal_basis, refuse_separation
+from depdata.stats.arguments import require_probability
+from depdata.stats.estimable import orthonormal_basis
 from depdata.stats.glmm_result import GLMMResult
+from depdata.stats.working import refuse_infinite_estimates, require_sound_glm
 
 NOT_LOGISTIC = (
     "Only a logistic model has odds ratios. For a GLM or GEE, fit with "
@@ -28,11 +30,14 @@ def odds_ratios(fit: Any, alpha: float = 0.05) -> pd.DataFrame:
         `p`. The Intercept row holds the baseline odds, which is not a ratio.
 
     Example:
+        >>> import depdata
         >>> fit = depdata.glmm("referred ~ smoker", depdata.load_clinics(), "clinic_id")
-        >>> table = depdata.odds_ratios(fit)
+        >>> depdata.odds_ratios(fit).round(2)
+                       odds_ratio   low  high    se    p
+        Intercept            0.28  0.21  0.37  0.15  0.0
+        smoker[T.Yes]        1.95  1.36  2.81  0.19  0.0
     """
-    if not 0 < alpha < 1:
-        raise ValueError("alpha must lie between 0 and 1: 0.05 gives a 95% interval.")
+    require_probability("alpha", alpha)
     if isinstance(fit, GLMMResult):
         if fit.family != "binomial":
             raise ValueError(NOT_LOGISTIC)
@@ -52,7 +57,6 @@ def odds_ratios(fit: Any, alpha: float = 0.05) -> pd.DataFrame:
 
 
 def _require_sound_logistic(fit: Any) -> None:
-    """statsmodels returns numbers in each of these cases, with a warning at most."""
     # Imported here so that a table for `glmm` does not wait for statsmodels.
     from statsmodels.discrete.discrete_model import Logit
     from statsmodels.genmod.families import Binomial, links
@@ -68,23 +72,14 @@ def _require_sound_logistic(fit: Any) -> None:
     logit_link = isinstance(family, Binomial) and type(family.link) is links.Logit
     if not (logit_link or isinstance(model, Logit)):
         raise ValueError(NOT_LOGISTIC)
-    outcome = model.endog_names
-    if isinstance(outcome, list) and all(name.endswith("]") for name in outcome):
-        raise ValueError(
-            f"The outcome is not coded 0 or 1, so statsmodels took {outcome[0]} as the event. "
-            "Recode it as numbers, with 1 for the event, and refit."
-        )
     if model.endog.min() < 0 or model.endog.max() > 1:
         raise ValueError(
-            f"The outcome {outcome} must be 0 or 1. Recode it so that 1 is the event, and refit."
+            f"The outcome {model.endog_names} must be 0 or 1. Recode it so that 1 is the event, "
+            "and refit."
         )
-    orthonormal_basis(model.exog, model.exog_names)
-    log_odds = model.exog @ np.asarray(fit.params)
-    converged = getattr(fit, "mle_retvals", {}).get("converged", getattr(fit, "converged", True))
-    if not (converged and np.abs(log_odds).max() < 10):
-        refuse_separation(model.endog, model.exog, model.exog_names, largest=1)
-    if not (converged and np.isfinite(fit.bse).all()):
-        raise ValueError(
-            "This fit did not converge, so its odds ratios cannot be trusted. "
-            "Refit with .fit(maxiter=200), or with fewer predictors."
-        )
+    orthonormal_basis(model.exog, model.exog_names)  # names any collinear predictors
+    require_sound_glm(fit)
+    if np.abs(model.exog @ np.asarray(fit.params)).max() >= 10:
+        refuse_infinite_estimates(fit)
+    if not np.isfinite(fit.bse).all():
+        raise ValueError("This fit has no standard errors. Refit with fewer predictors.")

@@ -20,6 +20,14 @@ def is_mixedlm(fit: Any) -> bool:
     return hasattr(fit, "cov_re_unscaled")
 
 
+def require_mixedlm(fit: Any, function: str) -> None:
+    if not is_mixedlm(fit):
+        raise TypeError(
+            f"{function} needs a fitted linear mixed model, the result of "
+            f"smf.mixedlm(...).fit(...). It was given a {type(fit).__name__}."
+        )
+
+
 def optimum(fit: Any) -> Optimum:
     """The exact optimum of the model that `fit` came from.
 
@@ -49,7 +57,7 @@ def optimum(fit: Any) -> Optimum:
             f'with\n    .fit(method="nm", start_params=[{start}]{reml})',
             stacklevel=3,
         )
-    return model.describe(best)
+    return model.at_optimum(best)
 
 
 def _gain_from_refit(model: LinearMixedModel, fit: Any) -> float:

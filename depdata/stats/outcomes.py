@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from depdata.stats.arguments import list_some
 from depdata.stats.design import Design
-from depdata.stats.formula import list_some
 
 
 def size_column(family: str, exposure: str | None, trials: str | None) -> str | None:

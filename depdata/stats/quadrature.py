@@ -53,10 +53,8 @@ class Likelihood:
     def __call__(self, params: np.ndarray) -> LogLikelihood:
         with np.errstate(all="ignore"):  # the optimiser steps back from a non-finite result
             parts = [block.loglik(params, self.nodes, self.log_weights) for block in self.blocks]
-        if len(parts) == 1:
-            return parts[0]
         values, gradients, hessians = zip(*parts, strict=True)
-        return LogLikelihood(sum(values), np.sum(gradients, axis=0), np.sum(hessians, axis=0))
+        return LogLikelihood(sum(values), sum(gradients), sum(hessians))
 
     def modes(self) -> np.ndarray:
         """Each cluster's most likely v, at the parameters last tried."""
@@ -173,12 +171,8 @@ class _Block:
 
         # Each node's share of its cluster's integral.
         offsets = nodes[:, None] / np.sqrt(curvature)
-        heights = np.array(
-            [
-                total(family.loglik(self.y, fixed + spread(sd * v), self.trials))
-                for v in mode + offsets
-            ]
-        )
+        etas = (fixed + spread(sd * v) for v in mode + offsets)
+        heights = np.array([total(family.loglik(self.y, eta, self.trials)) for eta in etas])
         heights += log_weights[:, None] - (mode + offsets) ** 2 / 2
         highest = heights.max(axis=0)
         shares = np.exp(heights - highest)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from depdata.stats.arguments import list_some, require_probability
 from depdata.stats.estimable import require_clusters
-from depdata.stats.formula import list_some
 from depdata.stats.sandwich import Sandwich
 from depdata.stats.satterthwaite import t_table
 from depdata.stats.working import refuse_infinite_estimates, row_clusters, working_fit
@@ -39,10 +39,16 @@ def robust(
         A term that rests on one cluster, such as a cluster's fixed effect, has only an estimate.
 
     Example:
+        >>> import depdata
+        >>> import statsmodels.formula.api as smf
         >>> fit = smf.ols("sbp ~ age + clinic_urban", depdata.load_clinics()).fit()
-        >>> table = depdata.robust(fit, "clinic_id")
+        >>> depdata.robust(fit, "clinic_id")[["estimate", "se", "df"]].round(2)
+                               estimate    se     df
+        Intercept                103.79  1.84  23.13
+        clinic_urban[T.urban]      2.06  1.73  19.53
+        age                        0.42  0.02  24.65
     """
-    return sandwich_table(sandwich_of(fit, groups, drop_out), calibrate)
+    return sandwich_table(_sandwich_of(fit, groups, drop_out), calibrate)
 
 
 def joint_test(fit: Any, terms: str | Sequence[str], groups: Any = None) -> pd.Series:
@@ -58,14 +64,17 @@ def joint_test(fit: Any, terms: str | Sequence[str], groups: Any = None) -> pd.S
         A Series with `F`, `df_num`, `df_denom` and `p`.
 
     Example:
+        >>> import depdata
+        >>> import statsmodels.formula.api as smf
         >>> fit = smf.ols("sbp ~ age + smoker", depdata.load_clinics()).fit()
-        >>> test = depdata.joint_test(fit, ["age", "smoker"], "clinic_id")
+        >>> depdata.joint_test(fit, ["age", "smoker"], "clinic_id").round(1).to_dict()
+        {'F': 186.7, 'df_num': 2.0, 'df_denom': 25.2, 'p': 0.0}
     """
-    sandwich = sandwich_of(fit, groups)
+    sandwich = _sandwich_of(fit, groups)
     names = sandwich.fit.names
     chosen: set[int] = set()
     for term in [terms] if isinstance(terms, str) else terms:
-        found = [k for k, name in enumerate(names) if is_of_term(name, term)]
+        found = [k for k, name in enumerate(names) if _is_of_term(name, term)]
         if not found:
             raise ValueError(f'The model has no term "{term}". It has {list_some(names)}.')
         chosen.update(found)
@@ -86,13 +95,16 @@ def intervals(table: pd.DataFrame, alpha: float = 0.05, ratios: bool = False) ->
         A DataFrame by term with `estimate`, `low`, `high` and `p`.
 
     Example:
-        >>> fit = depdata.glmm("referred ~ age", depdata.load_clinics(), "clinic_id")
-        >>> odds_ratios = depdata.intervals(depdata.robust(fit), ratios=True)
+        >>> import depdata
+        >>> fit = depdata.glmm("referred ~ smoker", depdata.load_clinics(), "clinic_id")
+        >>> depdata.intervals(depdata.robust(fit), ratios=True).round(2)
+                       estimate   low  high    p
+        Intercept          0.28  0.20  0.38  0.0
+        smoker[T.Yes]      1.95  1.34  2.85  0.0
     """
     if not isinstance(table, pd.DataFrame) or not {"estimate", "se", "df", "p"} <= set(table):
         raise TypeError("intervals needs the table from depdata.robust or depdata.satterthwaite.")
-    if not 0 < alpha < 1:
-        raise ValueError("alpha must lie between 0 and 1: 0.05 gives a 95% interval.")
+    require_probability("alpha", alpha)
     estimate, se, df, p = (table[name].to_numpy() for name in ("estimate", "se", "df", "p"))
     margin = -special.stdtrit(df, alpha / 2) * se
     limits = np.array([estimate, estimate - margin, estimate + margin])
@@ -101,7 +113,7 @@ def intervals(table: pd.DataFrame, alpha: float = 0.05, ratios: bool = False) ->
     return pd.DataFrame(values, table.index, ["estimate", "low", "high", "p"])
 
 
-def sandwich_of(fit: Any, groups: Any, drop_out: bool = False) -> Sandwich:
+def _sandwich_of(fit: Any, groups: Any, drop_out: bool = False) -> Sandwich:
     working = working_fit(fit, drop_out)
     clusters = row_clusters(fit, groups)
     require_clusters(clusters.max() + 1)
@@ -139,7 +151,7 @@ def hotelling_test(sandwich: Sandwich, chosen: list[int]) -> pd.Series:
     return pd.Series({"F": f, "df_num": count, "df_denom": df, "p": special.fdtrc(count, df, f)})
 
 
-def is_of_term(coefficient: str, term: str) -> bool:
+def _is_of_term(coefficient: str, term: str) -> bool:
     """Whether `arm[T.b]:time` is the coefficient named, or belongs to the term `time:arm`."""
 
     def factors(name: str) -> list[str]:

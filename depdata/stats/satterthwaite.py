@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from depdata.stats.optimum import is_mixedlm, optimum
+from depdata.stats.optimum import optimum, require_mixedlm
 
 
 def satterthwaite(fit: Any) -> pd.DataFrame:
@@ -22,14 +22,13 @@ def satterthwaite(fit: Any) -> pd.DataFrame:
         A DataFrame by term with `estimate`, `se`, `df`, `t` and `p`.
 
     Example:
+        >>> import depdata
+        >>> import statsmodels.formula.api as smf
         >>> model = smf.mixedlm("sbp ~ age", depdata.load_clinics(), groups="clinic_id")
-        >>> table = depdata.satterthwaite(model.fit(method=["bfgs", "powell"]))
+        >>> depdata.satterthwaite(model.fit(method=["bfgs", "powell"]))["df"].round().to_dict()
+        {'Intercept': 176.0, 'age': 939.0}
     """
-    if not is_mixedlm(fit):
-        raise TypeError(
-            "satterthwaite needs a fitted linear mixed model, the result of "
-            f"smf.mixedlm(...).fit(...). It was given a {type(fit).__name__}."
-        )
+    require_mixedlm(fit, "satterthwaite")
     best = optimum(fit)
     names = fit.model.exog_names[: len(best.df)]
     return t_table(names, best.estimates, best.errors, best.df)

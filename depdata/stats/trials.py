@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
+from depdata.stats.arguments import require_probability
+
 MOST = 1_000_000  # of clusters, of people in a cluster, and of studies
 
 
@@ -32,7 +34,10 @@ def false_positive_rates(
         "cluster_aware" for a t test on the cluster means.
 
     Example:
-        >>> rates = depdata.false_positive_rates(clusters=20, size=30, icc=0.05)
+        >>> import depdata
+        >>> rates = depdata.false_positive_rates(clusters=20, size=50, icc=0.05, studies=500_000)
+        >>> round(rates["naive"], 2), round(rates["cluster_aware"], 2)
+        (0.29, 0.05)
     """
     clusters, size = _check_design(clusters, size, icc, alpha)
     studies = _whole("studies", studies, least=1)
@@ -91,13 +96,11 @@ def trial_power(
         The probability of a significant result.
 
     Example:
-        >>> power = depdata.trial_power(30, 25, icc=0.05, effect=5, sd=15, cv=0.5)
+        >>> import depdata
+        >>> round(depdata.trial_power(30, 25, icc=0.05, effect=5, sd=15, cv=0.5), 2)
+        0.79
     """
-    if not isinstance(cv, Real) or not 0 <= cv <= 2:
-        raise ValueError(
-            f"cv must be a number from 0 to 2, not {cv!r}. Divide the standard deviation of the "
-            "cluster sizes by their mean."
-        )
+    _require_range("cv", cv, 0, 2, "Divide the sizes' standard deviation by their mean.")
     is_mean = cv > 0 and isinstance(size, Real) and 1 <= size <= MOST
     clusters, _ = _check_design(clusters, 1 if is_mean else size, icc, alpha)
     first_arm = clusters // 2
@@ -131,9 +134,11 @@ def clusters_needed(
         The number of clusters in both arms together, which is even.
 
     Example:
-        >>> clusters = depdata.clusters_needed(40, icc=0.02, risks=(0.30, 0.20), cv=0.6)
+        >>> import depdata
+        >>> depdata.clusters_needed(40, icc=0.02, risks=(0.30, 0.20), cv=0.6)
+        34
     """
-    _check_probability("power", power, example=0.8)
+    require_probability("power", power, example=0.8)
     totals = range(4, MOST + 1, 2)
 
     def power_with(clusters: int) -> float:
@@ -155,36 +160,31 @@ def _standardised(effect: Any, sd: Any, risks: Any) -> float:
             )
         first, second = risks
         for risk in risks:
-            _check_probability("Each of the risks", risk, example=0.3)
+            require_probability("Each of the risks", risk, example=0.3)
         return (second - first) / math.sqrt((first * (1 - first) + second * (1 - second)) / 2)
-    if not _is_number(sd) or not 0 < sd < math.inf:
+    if not isinstance(sd, Real) or not 0 < float(sd) < math.inf:
         raise ValueError(f"sd must be a number above 0, not {sd!r}.")
-    if not _is_number(effect) or not abs(effect) <= 10 * sd:
-        raise ValueError(
-            f"effect must be a number within 10 standard deviations of 0, not {effect!r}. Give "
-            "the outcome's standard deviation as sd or, for a binary outcome, give risks."
-        )
+    advice = "Give the outcome's standard deviation as sd or, for a binary outcome, give risks."
+    _require_range("effect", effect, -10 * float(sd), 10 * float(sd), advice)
     return float(effect / sd)
 
 
 def _check_design(clusters: int, size: float, icc: float, alpha: float) -> tuple[int, int]:
-    if not isinstance(icc, Real) or not 0 <= icc <= 1:
-        raise ValueError(f"icc must be a number from 0 to 1, such as 0.05, not {icc!r}.")
-    _check_probability("alpha", alpha, example=0.05)
+    _require_range("icc", icc, 0, 1, "Write 5% as 0.05.")
+    require_probability("alpha", alpha)
     # Two clusters, one an arm, leave nothing from which to judge how much clusters vary.
     return _whole("clusters", clusters, least=3), _whole("size", size, least=1)
 
 
-def _check_probability(name: str, value: float, example: float) -> None:
-    if not isinstance(value, Real) or not 0 < value < 1:
-        raise ValueError(f"{name} must lie between 0 and 1, such as {example}, not {value!r}.")
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+def _require_range(name: str, value: Any, low: float, high: float, advice: str = "") -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise ValueError(
+            f"{name} must be a number from {low:,} to {high:,}, not {value!r}. {advice}"
+        )
 
 
 def _whole(name: str, value: float, least: int) -> int:
-    if not _is_number(value) or not least <= value <= MOST or value % 1:
-        raise ValueError(f"{name} must be a whole number from {least} to {MOST:,}, not {value!r}.")
+    _require_range(name, value, least, MOST)
+    if value % 1:
+        raise ValueError(f"{name} must be a whole number, not {value!r}.")
     return int(value)

@@ -31,7 +31,7 @@ class WorkingFit:
         return cls(names, params, columns[:, PREDICTORS], columns[:, RESIDUALS], columns[:, ONES])
 
     def with_estimated_covariance(self, effects: np.ndarray, people: np.ndarray) -> "WorkingFit":
-        """Add to the scores each person's pull on the coefficients through the covariance.
+        """Add to the scores each person's effect on the coefficients through the covariance.
 
         When earlier outcomes decide who leaves, the estimates depend on the covariance, and its
         error is part of theirs. `effects` holds the whitened columns of the random effects.
@@ -56,11 +56,12 @@ class WorkingFit:
         x, root = np.linalg.qr(self.x)
         crossed = np.stack([(effects * z[people, None]).T @ x for z in ze.T])
         crossed = crossed[a, b] + crossed[b, a]
-        pull = -scores @ inverse @ crossed / counts[:, None]
+        indirect = -scores @ inverse @ crossed / counts[:, None]
         # The part of the information on the coefficients that estimating the covariance uses up.
         lost, axes = np.linalg.eigh(crossed.T @ inverse[:-1] @ crossed / scale)
         regain = axes / (1 - np.minimum(lost, 0.9)) @ axes.T
-        return replace(self, scores=(x * self.residuals[:, None] + pull[people]) @ regain @ root)
+        scores = x * self.residuals[:, None] + indirect[people]
+        return replace(self, scores=scores @ regain @ root)
 
 
 def cluster_totals(values: np.ndarray, clusters: np.ndarray) -> np.ndarray:

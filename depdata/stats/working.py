@@ -98,12 +98,29 @@ def row_clusters(fit: Any, groups: Any) -> np.ndarray:
     return clusters
 
 
+def require_sound_glm(fit: Any) -> None:
+    """statsmodels returns numbers in both of these cases, with a warning at most."""
+    outcome = fit.model.endog_names
+    if isinstance(outcome, list) and all(name.endswith("]") for name in outcome):
+        raise ValueError(
+            f"The outcome is not coded 0 or 1, so statsmodels took {outcome[0]} as the event. "
+            "Recode it as numbers, with 1 for the event, and refit."
+        )
+    converged = getattr(fit, "mle_retvals", {}).get("converged", getattr(fit, "converged", True))
+    if not (converged and np.isfinite(fit.params).all()):
+        refuse_infinite_estimates(fit)
+        raise ValueError(
+            "This fit did not converge, so its estimates cannot be trusted. Refit with "
+            ".fit(maxiter=200), with fewer predictors, or for GEE with an independence working "
+            "correlation."
+        )
+
+
 def refuse_infinite_estimates(fit: Any) -> None:
     """Under separation statsmodels returns a huge coefficient, and the sandwich a small error."""
     model = getattr(fit, "model", None)
-    largest = {"Binomial": 1, "Logit": 1, "Poisson": np.inf}.get(
-        type(getattr(model, "family", model)).__name__
-    )
+    kind = type(getattr(model, "family", model)).__name__
+    largest = {"Binomial": 1, "Logit": 1, "Poisson": np.inf}.get(kind)
     if model and largest:
         refuse_separation(model.endog, model.exog, model.exog_names, largest)
 
@@ -143,24 +160,13 @@ def _weighted(x: np.ndarray, residuals: np.ndarray, weights: Any = 1.0) -> np.nd
 
 
 def _generalised(fit: Any, family: Any) -> np.ndarray:
+    require_sound_glm(fit)
     model = fit.model
-    if isinstance(model.endog_names, list) and all(n.endswith("]") for n in model.endog_names):
-        raise ValueError(
-            f"The outcome is not coded 0 or 1, so statsmodels took {model.endog_names[0]} as the "
-            "event. Recode it as numbers, with 1 for the event, and refit."
-        )
     eta = model.exog @ np.asarray(fit.params)
     for name in ("offset", "exposure"):  # statsmodels keeps the logarithm of the exposure
         if getattr(model, name, None) is not None:
             eta = eta + np.asarray(getattr(model, name))
     mean = family.link.inverse(eta)
-    converged = getattr(fit, "mle_retvals", {}).get("converged", getattr(fit, "converged", True))
-    if not (converged and np.isfinite(eta).all()):
-        refuse_infinite_estimates(fit)
-        raise ValueError(
-            "This fit did not converge, so its estimates cannot be trusted. Refit with "
-            ".fit(maxiter=200), or for GEE with an independence working correlation."
-        )
     weights = family.weights(mean)
     for name in ("freq_weights", "var_weights", "n_trials"):
         weights = weights * np.asarray(getattr(model, name, 1))

@@ -31,7 +31,7 @@ def draw(seed, family, clusters=25, base=0.0, sd=1.0):
     return pd.DataFrame({"y": y, "x": x, "cluster": cluster})
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
 @pytest.mark.parametrize("nagq", [1, 2, 7])
 @pytest.mark.parametrize("sd", [0, 0.4, -3])
 def test_derivatives_match_finite_differences(family, nagq, sd):

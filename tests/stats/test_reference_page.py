@@ -1,9 +1,9 @@
 import doctest
+import inspect
 import re
 from pathlib import Path
 
 import pytest
-import statsmodels.formula.api as smf
 
 import depdata
 
@@ -22,19 +22,15 @@ def test_the_examples_on_the_page_run(capsys):
     assert "Risk ratios for referred = 1" in capsys.readouterr().out
 
 
-FUNCTIONS = [
-    name
-    for name in depdata.__all__
-    if re.match(
-        r"depdata\.(stats|analysis|diagnostics)", getattr(getattr(depdata, name), "__module__", "")
-    )
-]
+FUNCTIONS = [name for name in depdata.__all__ if callable(getattr(depdata, name))]
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_each_docstring_says_what_is_taken_and_returned_with_an_example_that_runs(name):
-    text = getattr(depdata, name).__doc__
-    assert "Args:" in text and "Returns:" in text
-    test = doctest.DocTestParser().get_doctest(text, {"depdata": depdata, "smf": smf}, name, "", 0)
-    failed, tried = doctest.DocTestRunner().run(test)
+    function = getattr(depdata, name)
+    text = function.__doc__
+    assert "Args:" in text or not inspect.signature(function).parameters
+    assert "Returns:" in text
+    example = doctest.DocTestParser().get_doctest(text, {}, name, "", 0)
+    failed, tried = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(example)
     assert (failed, tried > 0) == (0, True)

@@ -81,7 +81,7 @@ def mixed(data, names=("x",), slope=None, cells=None):
     z = predictors(data, [slope] if slope else [])
     clusters = pd.factorize(data["cluster"])[0]
     model = LinearMixedModel(data["y"].to_numpy(), predictors(data, names), z, clusters)
-    best = model.describe(model.maximum(model.pack(np.eye(z.shape[1]) / 2)))
+    best = model.at_optimum(model.maximum(model.pack(np.eye(z.shape[1]) / 2)))
     return 2 * stats.t.sf(abs(best.estimates[-1] / best.errors[-1]), best.df[-1])
 
 
