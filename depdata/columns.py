@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from depdata.spellings import folded, respellings
+from depdata.spellings import as_typed, folded, respellings
 from depdata.spreadsheets import THOUSANDS, Table, find_table, number, plain, tidy
 
 NO_VALUE = {"", ".", "-", "–", "—", "?", "na", "n/a", "n.a.", "nan", "null"}
@@ -155,9 +155,10 @@ def _refuse_summary_rows(rows: dict[int, list[str]]) -> None:
 
 def _labels(cells: pd.Series) -> pd.Series:
     """Give each label one spelling. Refuse Aa beside aa, or 7 beside 07, which may differ."""
-    whole = cells.str.replace(r"^(-?\d+)[.,]00?$", r"\1", regex=True)
-    changes = respellings(whole)
-    labels = whole.map(lambda label: changes.get(label, label))
+    changes = respellings(cells)
+    labels = cells.map(
+        {cell: as_typed(changes.get(cell, cell)) for cell in cells.dropna().unique()}
+    )
     first: dict[str, str] = {}
     for label in labels.value_counts().index:
         other = first.setdefault(folded(label).lstrip("0"), label)

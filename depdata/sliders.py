@@ -190,16 +190,19 @@ def _paragraph(text: str, opacity: float = 1) -> str:
 def explore(function: Callable[..., str], **sliders: Slider) -> Explorer:
     """Put sliders on `function(ax, **values)`, which draws on `ax` and returns its result in words.
 
-    The function's docstring describes the picture for a reader who cannot see it. Each keyword
-    names one of its parameters, and gives that parameter's `Slider`. Returns an `Explorer`, which
-    shows itself as the last line of a notebook's cell.
+    Args:
+        function: Its docstring describes the picture for a reader who cannot see it.
+        sliders: A `Slider` for each of the function's parameters, under that parameter's name.
+
+    Returns:
+        An `Explorer`, which shows itself as the last line of a notebook's cell.
 
     Example:
-        def line(ax, slope):
-            ax.plot([0, 1], [0, slope])
-            return f"The slope is {slope}."
-
-        explore(line, slope=Slider("Slope", [0, 1, 2]))
+        >>> from depdata.sliders import Slider, explore
+        >>> def line(ax, slope):
+        ...     ax.plot([0, 1], [0, slope])
+        ...     return f"The slope is {slope}."
+        >>> explorer = explore(line, slope=Slider("Slope", [0, 1, 2]))
     """
     for name, slider in sliders.items():
         if not isinstance(slider, Slider):

@@ -12,12 +12,18 @@ SHORT_FOR = {
     "f": "female",
 }
 WORD = re.compile(r"(?i)no\.?|\D{3,}")
-EMPTY_DECIMALS = re.compile(r"(?<=\d)[.,]00?$")
+ADDED_BY_SOFTWARE = re.compile(r"^(-?\d+)[.,]00?$| 00:00:00$")
+
+
+def as_typed(label: object) -> str:
+    """A label without spare spaces: also 2 for 2.0, and a date without its midnight."""
+    text = " ".join(str(label).split())
+    return ADDED_BY_SOFTWARE.sub(r"\1", text) if text.endswith("0") else text
 
 
 def folded(label: object) -> str:
-    """A label without its letter case, spare spaces, final full stop or empty decimals."""
-    return unicodedata.normalize("NFKC", _trimmed(label)).casefold().rstrip(".")
+    """The label as typed, without its letter case or a final full stop."""
+    return unicodedata.normalize("NFKC", as_typed(label)).casefold().rstrip(".")
 
 
 def in_full(label: object) -> str:
@@ -29,24 +35,20 @@ def respellings(labels: pd.Series) -> dict:
     """The spelling to use for each label that is surely another's, as RURAL is Rural's.
 
     The commonest spelling in full is kept. Codes and genotypes, such as c07 and C07 or AaBb and
-    aabb, may really differ, so they are left alone.
+    aabb, may really differ, so they are left alone. A blank or a full stop becomes None.
     """
     written = labels.value_counts().index.tolist()
     # Beside a 2 or a B, a 1 or an N is a code and not a short word.
-    are_words = all(WORD.fullmatch(in_full(label)) for label in written)
+    are_words = all(WORD.fullmatch(word) for word in map(in_full, written) if word)
     if are_words:
         written.sort(key=lambda label: folded(label) in SHORT_FOR)
     first: dict[str, object] = {}
     changes = {}
     for label in written:
-        key = _trimmed(label)
+        key = as_typed(label)
         if (are_words or WORD.fullmatch(key)) and not re.search("[a-z][A-Z]", key):
             key = in_full(key)
-        kept = first.setdefault(key, label)
+        kept = None if key in ("", ".") else first.setdefault(key, label)
         if kept != label:
             changes[label] = kept
     return changes
-
-
-def _trimmed(label: object) -> str:
-    return EMPTY_DECIMALS.sub("", " ".join(str(label).split()))

@@ -14,6 +14,7 @@ from depdata.analysis.methods import methods_paragraph, table_title
 from depdata.analysis.script import reproducing_code
 from depdata.analysis.study import Study
 from depdata.analysis.study_checks import run_checks
+from depdata.spellings import as_typed
 from depdata.stats.glmm_result import Summary
 from depdata.stats.marginal_model import MarginalFit
 from depdata.stats.robust import hotelling_test, intervals, sandwich_table
@@ -168,7 +169,7 @@ def _values(column: pd.Series, is_cluster: bool) -> str:
         return f"{len(counts):,} labels"
     if len(counts) > 5:
         return f"{column.min():g} to {column.max():g}, mean {column.mean():.4g}"
-    return ", ".join(f"{wording.value_label(value)} ({n:,})" for value, n in counts.items())
+    return ", ".join(f"{as_typed(value)} ({n:,})" for value, n in counts.items())
 
 
 def _html_table(table: pd.DataFrame) -> str:

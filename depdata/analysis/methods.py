@@ -4,7 +4,8 @@ import numpy as np
 
 from depdata.analysis.choosing import Choice
 from depdata.analysis.study import Study
-from depdata.analysis.wording import factor_label, term_label, value_label
+from depdata.analysis.wording import factor_label, term_label
+from depdata.spellings import as_typed
 from depdata.stats.covariances import RandomEffects
 from depdata.stats.glmm_result import TITLES, GLMMResult
 
@@ -21,7 +22,7 @@ def table_title(study: Study) -> str:
     """The scale, the outcome, the event and the question."""
     estimand, outcome = study.estimand, factor_label(study, study.outcome)
     if study.event is not None:
-        outcome += f" = {value_label(study.event)}"
+        outcome += f" = {as_typed(study.event)}"
     elif estimand.has_trials:
         outcome += f" out of {estimand.size}"
     elif estimand.kind == "count" and not study.terms:

@@ -12,6 +12,7 @@ from scipy import special
 from depdata.analysis import wording
 from depdata.analysis.choosing import Choice, between_share
 from depdata.analysis.study import Study
+from depdata.spellings import as_typed
 from depdata.stats.marginal_model import MarginalFit, whitened
 from depdata.stats.robust import hotelling_test
 from depdata.stats.sandwich import FEW_DF, Sandwich
@@ -120,9 +121,7 @@ def _drop_out(study: Study) -> Iterator[Check]:
         return
     if attendance > 0.2 or not schedule.is_numeric:
         gone, last = everyone - schedule.attendance[-1], schedule.times[-1]
-        when = (
-            f"at {study.time} = {f'{last:g}' if schedule.is_numeric else wording.value_label(last)}"
-        )
+        when = f"at {study.time} = {as_typed(round(last, 4) if schedule.is_numeric else last)}"
         missed = f" In all, {1 - attendance:.0%} of the possible visits are missing."
     else:  # everybody has their own times
         ends = study.times.groupby(schedule.units).max()

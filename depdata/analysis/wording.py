@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable
 
 from depdata.analysis.study import Study
-from depdata.stats.design import Term
+from depdata.spellings import as_typed
+from depdata.stats.design import FormulaTerm
 
 
 def coefficient_labels(study: Study) -> list[str]:
@@ -23,7 +24,8 @@ def coefficient_labels(study: Study) -> list[str]:
     return labels
 
 
-def term_label(study: Study, term: Term) -> str:
+def term_label(study: Study, term: FormulaTerm) -> str:
+    """A term in words, such as "arm × visit"."""
     return " × ".join(factor_label(study, code) for code in term.factors)
 
 
@@ -37,13 +39,13 @@ def factor_label(study: Study, code: str) -> str:
     return re.sub(r"""Q\(("[^"]*"|'[^']*')\)""", lambda found: found[1][1:-1], code)
 
 
-def partners(study: Study, term: Term) -> dict[str, tuple | None]:
+def partners(study: Study, term: FormulaTerm) -> dict[str, tuple | None]:
     """The factors with which a term interacts. Its own coefficient applies at their zero."""
     wider = [other for other in study.terms if set(other.factors) > set(term.factors)]
     return {c: v for other in wider for c, v in other.factors.items() if c not in term.factors}
 
 
-def _comparison(study: Study, term: Term, code: str, level: str | None) -> str:
+def _comparison(study: Study, term: FormulaTerm, code: str, level: str | None) -> str:
     """`level` is what patsy put in square brackets, such as "T.Yes"."""
     name = factor_label(study, code)
     if level is None:
@@ -53,7 +55,7 @@ def _comparison(study: Study, term: Term, code: str, level: str | None) -> str:
         # Beside its square, a coefficient is not the change for each unit.
         alone = sum(other.columns == term.columns for other in study.terms) == 1
         return f"{name}, per unit" if alone else name
-    shown = {form(c): value_label(c) for c in term.factors[code] or () for form in (str, repr)}
+    shown = {form(c): as_typed(c) for c in term.factors[code] or () for form in (str, repr)}
     if level.startswith("T.") and level[2:] in shown:
         return f"{name}: {shown[level[2:]]} vs {_reference(study, code, term.factors[code])}"
     return f"{name} = {shown[level]}" if level in shown else f"{name} [{level}]"
@@ -67,20 +69,15 @@ def _reference(study: Study, code: str, categories: tuple | None) -> str:
     absent = [c for c in categories if f"{code}[T.{c}]" not in names]
     absent = [c for c in absent if f"{code}[T.{c!r}]" not in names]
     # Contrasts such as Sum have no reference, and add up to zero over the categories.
-    return value_label(absent[0]) if len(absent) == 1 else "the average of its categories"
+    return as_typed(absent[0]) if len(absent) == 1 else "the average of its categories"
 
 
-def _condition(study: Study, term: Term) -> str:
+def _condition(study: Study, term: FormulaTerm) -> str:
     values = [
         f"{factor_label(study, code)} = {_reference(study, code, categories)}"
         for code, categories in partners(study, term).items()
     ]
     return f", at {' and '.join(values)}" if values else ""
-
-
-def value_label(value: object) -> str:
-    """A value as it was typed: 2 for 2.0, and a date without its midnight."""
-    return re.sub(r"^(-?\d+)\.0$|^(\S+) 00:00:00$", r"\1\2", str(value))
 
 
 def with_interval(values: Iterable[float], ratio: bool) -> list[str]:
@@ -97,4 +94,5 @@ def with_interval(values: Iterable[float], ratio: bool) -> list[str]:
 
 
 def p_text(p: float) -> str:
+    """A p-value as a journal prints it."""
     return f"{p:.3f}" if p >= 0.001 else "< 0.001"

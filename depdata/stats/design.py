@@ -19,7 +19,7 @@ from depdata.stats.formula import columns_named, parse, plain_errors, variables_
 MAX_COEFFICIENTS = 500
 
 
-class Term(NamedTuple):
+class FormulaTerm(NamedTuple):
     """One term of a formula."""
 
     factors: dict[str, tuple | None]  # the code of each, with its categories if it has them
@@ -129,13 +129,13 @@ class Design:
         other.clusters, other.labels = pd.factorize(self.data[column][self.complete], sort=True)
         return other
 
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[FormulaTerm]:
         """The terms of the formula, in the order of the coefficients."""
         found = []
         for term, place in self._info.term_slices.items():
             levels = {f.code: self._info.factor_infos[f].categories for f in term.factors}
             columns = list(columns_named(levels, self.data))
-            found.append(Term(levels, columns, list(range(place.start, place.stop))))
+            found.append(FormulaTerm(levels, columns, list(range(place.start, place.stop))))
         return found
 
     def new_rows(self, data: pd.DataFrame) -> np.ndarray:

@@ -9,6 +9,7 @@ ROWS_AT_ONCE = 8_000
 
 
 def require_clusters(count: int) -> None:
+    """Refuse fewer than two clusters."""
     if count < 2:
         raise ValueError(
             "All the rows are in one cluster, and a variance between clusters needs at least "

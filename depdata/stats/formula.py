@@ -22,6 +22,7 @@ class Formula(NamedTuple):
 
 @lru_cache
 def parse(formula: str) -> Formula:
+    """Split a formula into its outcome and its terms."""
     try:
         model = patsy.ModelDesc.from_formula(formula)
     except patsy.PatsyError as error:
@@ -79,6 +80,7 @@ def variables_named(codes: Iterable[str], data: pd.DataFrame, namespace: Any) ->
 
 @contextmanager
 def plain_errors(formula: str, data: pd.DataFrame) -> Iterator[None]:
+    """Turn patsy's errors into ones that say what to change."""
     try:
         with np.errstate(all="ignore"):  # non-finite values get a message of their own
             yield

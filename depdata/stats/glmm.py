@@ -79,6 +79,7 @@ def glmm(
 
 
 def fit_glmm(design: Design, family: str, nagq: int) -> GLMMResult:
+    """Fit the model to rows that are already coded."""
     y, sizes = checked_outcome(design, family)
     require_clusters(len(design.labels))
     basis = orthonormal_basis(design.x, design.names)

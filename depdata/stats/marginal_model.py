@@ -106,6 +106,7 @@ def nested_clusters(rows: pd.DataFrame, names: list[str]) -> list[np.ndarray]:
 def estimate_covariance(
     name: str, columns: np.ndarray, clusters: np.ndarray, times: Any, pooled: Pooled = NONE_POOLED
 ) -> Covariance:
+    """Fit one of COVARIANCES to the residuals in `columns`."""
     if name == "unstructured":
         return Unstructured(columns, clusters, pd.factorize(times, sort=True)[0])
     if name == "slope" and times.dtype.kind not in "iuf":

@@ -21,6 +21,7 @@ def is_mixedlm(fit: Any) -> bool:
 
 
 def require_mixedlm(fit: Any, function: str) -> None:
+    """Refuse anything but a fitted MixedLM, in the name of the function that needs one."""
     if not is_mixedlm(fit):
         raise TypeError(
             f"{function} needs a fitted linear mixed model, the result of "

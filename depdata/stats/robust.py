@@ -127,6 +127,7 @@ def _sandwich_of(fit: Any, groups: Any, drop_out: bool = False) -> Sandwich:
 
 
 def sandwich_table(sandwich: Sandwich, calibrate: bool) -> pd.DataFrame:
+    """The table that `robust` returns."""
     factors, df = np.full((2, len(sandwich.contrasts)), np.nan)
     for k, contrast in enumerate(sandwich.contrasts):
         if sandwich.is_estimable(contrast):
@@ -137,6 +138,7 @@ def sandwich_table(sandwich: Sandwich, calibrate: bool) -> pd.DataFrame:
 
 
 def hotelling_test(sandwich: Sandwich, chosen: list[int]) -> pd.Series:
+    """The result of `joint_test`, for the coefficients at these positions."""
     count, contrasts = len(chosen), sandwich.contrasts[chosen]
     estimable = all(map(sandwich.is_estimable, contrasts))
     wishart_df = sandwich.joint_df(contrasts) if estimable else 0

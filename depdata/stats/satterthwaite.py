@@ -37,6 +37,7 @@ def satterthwaite(fit: Any) -> pd.DataFrame:
 def t_table(
     names: list[str], estimates: np.ndarray, errors: np.ndarray, df: np.ndarray
 ) -> pd.DataFrame:
+    """Two-sided t tests, in the table that `satterthwaite` and `robust` share."""
     t = estimates / errors
     values = np.column_stack([estimates, errors, df, t, 2 * stdtr(df, -np.abs(t))])
     return pd.DataFrame(values, names, ["estimate", "se", "df", "t", "p"])

@@ -168,6 +168,11 @@ def test_periods_may_be_dates_and_the_outcome_an_expression():
     assert results[1].table.to_numpy() == approx(results[0].table.to_numpy())
     assert "period: 2024-01-02 vs 2024-01-01" in results[1].report().index
     assert_reproduced(results[1])
+    later = analyse(
+        "I(y > 0) ~ x", dated, "cluster", time="period", references={"period": "2024-01-02"}
+    )
+    assert "period: 2024-01-01 vs 2024-01-02" in later.report().index
+    assert_reproduced(later)
 
 
 @pytest.mark.parametrize("question", ["population-averaged", "cluster-specific"])
@@ -187,7 +192,7 @@ def test_inference_rests_on_the_largest_unit_and_labels_may_restart(question):
 CODED = CLINICS.assign(
     coded=CLINICS["referred"] + 1,
     row=range(len(CLINICS)),
-    sbp_typed=CLINICS["sbp"].astype(str).mask(CLINICS["age"] == 50, "."),
+    sbp_typed=CLINICS["sbp"].astype(str).mask(CLINICS["age"] == 50, "n/a"),
     first=1 * (CLINICS["clinic_id"] == "C01"),
     none=CLINICS["referred"] * CLINICS["female"],
     later=1 * (CLINICS["age"] > 50),
@@ -211,7 +216,7 @@ CODED = CLINICS.assign(
         ({"formula": "C(referred) ~ age"}, "without C"),
         ({"formula": "referred ~ cr(age, df=4)"}, 'constraints="center"'),
         ({"formula": "referred ~ factor(female)"}, r"categories as C\(region\)"),
-        ({"formula": "sbp_typed ~ age"}, r"must be a number, but it holds '\.'\. "),
+        ({"formula": "sbp_typed ~ age"}, r"must be a number, but it holds 'n/a'\. "),
         ({"formula": "referred ~ 0 + smoker"}, "Keep the intercept"),
         ({"formula": "referred ~ first"}, "first: 1 vs 0 rests on a single clinic_id"),
         ({"formula": "none ~ female"}, "Separation.* by female"),
@@ -321,6 +326,18 @@ def test_labels_typed_in_several_ways_are_one_label():
     formula = "referred ~ smoker + female"
     result = analyse(formula, typed, references={"smoker": "No", "female": "M"})
     assert result.table.to_numpy() == approx(analyse(formula).table.to_numpy())
+    assert_reproduced(result)
+
+
+def test_a_blank_label_is_missing():
+    blanks = CLINICS.copy()
+    blanks.loc[:4, "smoker"], blanks.loc[5:9, "smoker"], blanks.loc[10:14, "clinic_id"] = (
+        " ",
+        ".",
+        "",
+    )
+    result = analyse(data=blanks)
+    pd.testing.assert_frame_equal(result.table, analyse(data=CLINICS.iloc[15:]).table)
     assert_reproduced(result)
 
 
