@@ -19,7 +19,7 @@ from autograder.sandbox import limits
 from autograder.sandbox.hosts import Host
 from autograder.sandbox.jobs import Job, Run
 from autograder.sandbox.screening import EqualsEverything
-from depdata.checks.notebook import shows_pass
+from depdata.checks.notebook import RIGHT, RUNS, shows_pass
 
 
 def mark(
@@ -31,8 +31,10 @@ def mark(
     Nothing in the cells makes it raise, and nor does a worker that is lost.
     """
     plan = Plan(cells, rubric, seconds)
-    saved = _saved_passes(cells, rubric)
-    earned, job, run = score_tests(plan, rubric, host, saved)
+    passed, ran = (_saved_passes(cells, rubric, label) for label in (RIGHT, RUNS))
+    earned, job, run = score_tests(plan, rubric, host, passed | ran)
+    # A check of the form alone passes a wrong answer too, but not one that fails to run.
+    saved = passed | {t for t in ran if earned[t].outcome not in (Outcome.WRONG, Outcome.MISTAKE)}
     given, current = self_check_keys("\n".join(plan.code.values())), self_check_keys(rubric.setup)
     is_this_release = bool(set(given) & set(current))
     if given and current and not is_this_release:
@@ -85,11 +87,11 @@ class _Output:
         }
 
 
-def _saved_passes(cells: Sequence[NotebookNode], rubric: Rubric) -> set[str]:
-    """The tests whose self-check, as the learner saved its output, shows a pass."""
+def _saved_passes(cells: Sequence[NotebookNode], rubric: Rubric, label: str) -> set[str]:
+    """The tests whose self-check, as the learner saved its output, shows this label."""
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     text = "\n".join("".join(output.get("text", "")) for output in outputs)
-    return {test.name for test in rubric.tests if test.key and shows_pass(text, test.key)}
+    return {test.name for test in rubric.tests if test.key and shows_pass(text, test.key, label)}
 
 
 def _absent(cells: Sequence[NotebookNode], rubric: Rubric) -> set[str]:

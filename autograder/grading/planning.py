@@ -11,7 +11,7 @@ from autograder.course.files import NotebookNode
 from autograder.course.rubric import Rubric, Test, grade_id
 from autograder.grading.finding import answer_cells, code_cells
 from autograder.sandbox.jobs import Job, Request
-from depdata.checks.statements import Form, Statement, may_answer, needed_for, split
+from depdata.checks.statements import Dependencies, Form, Statement, may_answer, split
 from depdata.paths import DATA
 
 _SETUP_CELL = -1
@@ -44,7 +44,8 @@ class Plan:
             test.name: answer_cells(cells, self.code, test.answer, rubric) if test.answer else []
             for test in rubric.tests
         }
-        self.needed = {test.name: needed_for(_uses(test), self.statements) for test in rubric.tests}
+        self._needed_for = Dependencies(self.statements).needed_for
+        self.needed = {test.name: self._needed_for(_uses(test)) for test in rubric.tests}
 
     def depends_on_state(self, test: Test) -> bool:
         """Whether a test rests on an object of the learner's that any statement might change."""
@@ -70,16 +71,17 @@ class Plan:
         return any(self.cell_of[at] > checked_in for at in upsetting)
 
     def leaves_out_statements(self, test: Test) -> bool:
+        """Whether the learner wrote any statement that the test does not seem to need."""
         return bool(self._own - self.needed[test.name])
 
     def job(self, mode: RunMode, tests: Sequence[Test]) -> Job:
+        """The job that runs the notebook in this way, and makes these tests."""
         if not all(test.key for test in tests):  # one ordinary test may build on another
             tests = [test for test in self._rubric.tests if test in tests or not test.key]
         wanted = self._for_every_job.union(*(self.needed[test.name] for test in tests))
         if mode is RunMode.WHOLE:
-            reads = {name for at in self._own for name in self.statements[at].reads}
-            wanted |= self._own | needed_for(reads, self.statements)
-        requests = list(self._statements(wanted))
+            wanted |= self._with_needs(self._own)
+        requests = list(self._requests(wanted))
         # An ordinary test holds its expected values, so those go after every answer is in.
         in_order = sorted(tests, key=lambda test: not test.key)
         at_end = [_test_request(test, mode is RunMode.FORGIVING) for test in in_order]
@@ -90,10 +92,10 @@ class Plan:
         return self._job([*requests, *at_end], mode)
 
     def comparison(self, tests: Sequence[Test], given: list[str], current: str) -> Job:
-        """The job that sets each test beside the learner's own release of it."""
+        """The job that asks whether each task has changed since the learner's release of it."""
         tables = {at for at, each in enumerate(self.statements) if "unpack_table(" in each.code}
-        wanted = tables | needed_for(["unpack_table"], self.statements) | self._for_every_job
-        requests = list(self._statements(wanted.union(*(self.needed[t.name] for t in tests))))
+        wanted = self._with_needs(tables) | self._for_every_job
+        requests = list(self._requests(wanted.union(*(self.needed[t.name] for t in tests))))
         message = {"do": "compare", "given": given, "current": current}
         requests += [Request(test.name, message | {"name": test.answer}) for test in tests]
         return self._job(requests, RunMode.FORGIVING)
@@ -127,15 +129,18 @@ class Plan:
             for at, each in enumerate(self.statements)
             if each.node and (each.code in settings or self.cell_of[at] in by_hand)
         }
-        reads = {name for at in places for name in self.statements[at].reads}
-        return places | (needed_for(reads, self.statements) if reads else set())
+        return self._with_needs(places)
 
     @cached_property
     def _answers_from(self) -> dict[str, set[int]]:
         names = [test.key.name for test in self._rubric.tests if test.key]
         return {name: may_answer(self.statements, name) for name in names}
 
-    def _statements(self, wanted: set[int]) -> Iterator[Request]:
+    def _with_needs(self, places: set[int]) -> set[int]:
+        reads = {name for at in places for name in self.statements[at].reads}
+        return places | self._needed_for(reads)
+
+    def _requests(self, wanted: set[int]) -> Iterator[Request]:
         def request(at: int, statement: Statement, again: bool = False) -> Request:
             answers = [name for name, places in self._answers_from.items() if at in places]
             message = {"do": "run", "code": statement.code, "answers": answers}

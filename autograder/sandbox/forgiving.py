@@ -60,6 +60,12 @@ class Forgiving(ast.NodeTransformer):
             node.value = PureWindowsPath(node.value).name
         return node
 
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        """Only a kernel gives a handle by which to update what was displayed."""
+        if any(keyword.arg == "display_id" for keyword in node.keywords):
+            return ast.parse("__forgiving__.stand_in()", mode="eval").body
+        return self.generic_visit(node)
+
     def visit_Try(self, node: ast.Try) -> ast.AST:
         self._depth_of_try += 1  # in here, other errors are for the learner's own `except`
         self.generic_visit(node)

@@ -15,7 +15,6 @@ import io
 import json
 import os
 import random
-import shlex
 import sys
 import tempfile
 import traceback
@@ -28,6 +27,7 @@ import numpy as np
 
 from autograder.sandbox import limits
 from autograder.sandbox.forgiving import Forgiving, with_text_as_objects
+from autograder.sandbox.magics import Shell
 from autograder.sandbox.screening import Screening, screened
 from depdata.checks import observe
 from depdata.checks.observing import silence
@@ -50,33 +50,6 @@ class _Printed(io.StringIO):
         pass
 
 
-class _Magics:
-    """Stands in for IPython. Only %%writefile and %run can bear on an answer, so only they act."""
-
-    def __init__(self, namespace: dict[str, Any]) -> None:
-        self._namespace = namespace
-
-    def run_cell_magic(self, name: str, line: str, cell: str) -> None:
-        if name in ("writefile", "file"):
-            *options, file = shlex.split(line)
-            Path(file).parent.mkdir(parents=True, exist_ok=True)
-            with Path(file).open(
-                "a" if {"-a", "--append"} & {*options} else "w", encoding="utf-8"
-            ) as text:
-                text.write(cell)
-            importlib.invalidate_caches()
-
-    def run_line_magic(self, name: str, line: str) -> None:
-        if name == "run":
-            file = next(word for word in shlex.split(line) if not word.startswith("-"))
-            exec(Path(file).with_suffix(".py").read_bytes(), self._namespace)
-
-    def system(self, command: str) -> list[str]:
-        return []
-
-    getoutput = system
-
-
 class Session:
     """A notebook's namespace. Each public method answers one kind of request."""
 
@@ -85,7 +58,7 @@ class Session:
         self._namespace = vars(notebook)
         self._rewriter = Forgiving({path.name for path in Path().iterdir()}) if forgiving else None
         vars(builtins).update(
-            get_ipython=lambda: _Magics(self._namespace),
+            get_ipython=lambda: Shell(self._namespace),
             display=lambda *shown, **_: print(*shown),
             __forgiving__=self._rewriter,
             __screened__=screened,
@@ -152,6 +125,7 @@ class Session:
                 if compiled.co_flags & inspect.CO_COROUTINE:
                     value = importlib.import_module("asyncio").run(value)
                 if value is not None:
+                    vars(builtins)["_"] = value  # the last result, as in IPython
                     reply = {"result": repr(value)[: limits.PRINTED_CHARACTERS]}
             except MemoryError:
                 raise
@@ -173,6 +147,7 @@ def answer_requests(
     start = json.loads(requests.readline())
     os.chdir(start["scratch"])
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = start["scratch"]
+    os.environ["USER"] = "student"  # for `getpass.getuser()`
     sys.path.append(start["scratch"])
     # A notebook that draws random numbers gets the same ones whenever it is graded.
     random.seed(start["seed"])

@@ -151,10 +151,10 @@ class SelfCheck:
         return RUNS if verdict.passed else NOT_READY
 
 
-def shows_pass(printed: str, key: Key) -> bool:
-    """Whether a self-check or the summary printed that this task is right."""
+def shows_pass(printed: str, key: Key, label: str = RIGHT) -> bool:
+    """Whether a self-check or the summary printed that this task is right, or another `label`."""
     title, name = re.escape(key.title), re.escape(key.name)
-    return bool(re.search(rf"^{RIGHT}(: {title}| +.* \({name}\))$", printed, re.MULTILINE))
+    return bool(re.search(rf"^{label}(: {title}| +.* \({name}\))$", printed, re.MULTILINE))
 
 
 def hidden_test(namespace: dict[str, Any], packed: str) -> None:

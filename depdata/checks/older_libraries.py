@@ -16,7 +16,8 @@ from depdata.checks.judging import Outcome, Verdict, judge
 from depdata.checks.keys import Key
 from depdata.checks.observing import is_learners_file, observe
 
-_NUMPY = "ndim > 0|trapz|in1d|`newshape`"
+_NUMPY_REFUSES = r"`newshape`|`interpolation=`|sum\(generator|an empty array|bias and ddof"
+_NUMPY = f"ndim > 0|trapz|in1d|{_NUMPY_REFUSES}"
 _BY_POSITION = "keys as positions"
 _ONE_ELEMENT = "on a single element Series|array with ndim > 0 to a scalar"
 # By a pattern in the library's warning. The newer version refuses these outright.
@@ -30,7 +31,7 @@ _REMOVED = {
     r"provided callable <function (std|var)": 'Give the method as text, as in `.agg("var")`.',
     # For the rest, the library's own words say what to do.
     r"^(?!Downcasting).*(will be removed|will raise)|^\w+\.\w+ (with axis=1 )?is deprecated": "",
-    "need to pass a length-1 tuple|`newshape`": "",
+    f"need to pass a length-1 tuple|{_NUMPY_REFUSES}": "",
 }
 # It runs these, with a result that may or may not matter.
 _CHANGED = {

@@ -27,6 +27,7 @@ _MOST_CUTS = 2000  # more than that is pasted data
 # These magics run ordinary Python, which is read as if they were not there.
 _WRAPPERS = re.compile(r"\A(?:\s*%%(?:time|capture|prun)\b.*)+|(?<!\S)%time +")
 _FILE_MAGIC = re.compile(r"get_ipython\(\)\.run_\w+\('(?:writefile|file|run)', '(.*?)'")
+_OTHER_MAGIC = re.compile(r"get_ipython\(\)\.run_line_magic\('(?:env|set_env|xdel|reset)")
 _PARSING = threading.RLock()  # neither the warning filters nor Python 3.11's ast are thread-safe
 
 
@@ -35,7 +36,7 @@ class Form(Enum):
     STAR_IMPORT = auto()
     FUNCTION = auto()  # a def, a class or a named lambda
     BLANK = auto()  # a function that only raises NotImplementedError
-    FILE = auto()  # %%writefile or %run
+    MAGIC = auto()  # one that can bear on an answer, such as %%writefile or %env
     UNPARSABLE = auto()
     OTHER = auto()
 
@@ -61,7 +62,8 @@ class Statement:
                 return Form.BLANK
             case ast.FunctionDef() | ast.ClassDef() | ast.Assign(value=ast.Lambda()):
                 return Form.FUNCTION
-        return Form.FILE if _FILE_MAGIC.match(self.code) else Form.OTHER
+        is_magic = _FILE_MAGIC.match(self.code) or _OTHER_MAGIC.match(self.code)
+        return Form.MAGIC if is_magic else Form.OTHER
 
     @cached_property
     def binds(self) -> frozenset[str]:
@@ -145,27 +147,33 @@ def functions(source: str) -> dict[str, bool]:
     return found
 
 
-def needed_for(names: Iterable[str], statements: Sequence[Statement]) -> set[int]:
-    """The positions of the statements that give these names their values, however indirectly."""
-    binding, calling = defaultdict(list), defaultdict(list)
-    helpers = {s.node.name: s for s in statements if isinstance(s.node, ast.FunctionDef)}
-    for place, statement in enumerate(statements):
-        for name in statement.binds | statement.stores_in:
-            binding[name].append(place)
-        for name in statement.calls_on | _changed_by_helper(statement, helpers):
-            calling[name].append(place)
-    # There is no telling what these bring.
-    needed = {n for n, s in enumerate(statements) if s.form in (Form.STAR_IMPORT, Form.FILE)}
-    waiting, seen = list(names), set()
-    while waiting:
-        if (name := waiting.pop()) not in seen:
-            seen.add(name)
+class Dependencies:
+    """Which of a notebook's statements give each name its value."""
+
+    def __init__(self, statements: Sequence[Statement]) -> None:
+        self._statements = statements
+        self._sources: dict[str, list[int]] = defaultdict(list)
+        helpers = {s.node.name: s for s in statements if isinstance(s.node, ast.FunctionDef)}
+        libraries = {name for s in statements if s.form is Form.IMPORT for name in s.binds}
+        for place, s in enumerate(statements):
             # `plt.plot()` and `pd.set_option()` do not make a library another thing.
-            is_library = any(statements[place].form is Form.IMPORT for place in binding[name])
-            places = binding[name] + ([] if is_library else calling[name])
-            needed.update(places)
-            waiting += [read for place in places for read in statements[place].reads]
-    return needed
+            altered = (s.calls_on | _changed_by_helper(s, helpers)) - libraries
+            for name in s.binds | s.stores_in | altered:
+                self._sources[name].append(place)
+        # There is no telling what these bring.
+        self._always = {
+            place for place, s in enumerate(statements) if s.form in (Form.STAR_IMPORT, Form.MAGIC)
+        }
+
+    def needed_for(self, names: Iterable[str]) -> set[int]:
+        """The positions of the statements on which these names depend, however indirectly."""
+        needed, waiting = set(), list(names)
+        while waiting:
+            for place in self._sources.get(waiting.pop(), []):
+                if place not in needed:
+                    needed.add(place)
+                    waiting += self._statements[place].reads
+        return needed | self._always
 
 
 def may_answer(statements: Sequence[Statement], name: str) -> set[int]:

@@ -177,6 +177,29 @@ def test_a_saved_pass_that_the_grader_does_not_give_is_listed(kernel, host, rubr
 
 
 @pytest.mark.parametrize(
+    ("above", "result", "points", "is_listed"),
+    [
+        ("K = len(In) * 0 + 2", "K * x", 0, True),
+        ("K = !echo a", "2 * len(K) * x", 0, True),
+        ("import decimal as d\nd.getcontext().prec = 30", "d.getcontext().prec / 15 * x", 1, False),
+        ("K = 7", "K * x", 0, False),
+    ],
+)
+def test_an_exam_answer_that_ran_only_for_its_author_is_never_a_silent_zero(
+    kernel, host, release, above, result, points, is_listed
+):
+    paper = release(front="---\nexam: final\n---\n")
+    answer = f"def doubled(x): return {result}"
+    cells = [
+        v4.new_code_cell(text) for text in [paper.setup, above, answer, "self_check.summary()"]
+    ]
+    kernel.run_cells(cells)
+    marking = mark(cells, paper, host)
+    assert bool(task(marking, "doubled").points) == points
+    assert ((ConcernKind.SAVED_PASS, "test_doubled") in kinds(marking)) == is_listed
+
+
+@pytest.mark.parametrize(
     "answer",
     [
         "def design_effect(icc, m):\n    import fancystats\n    return fancystats.deff(icc, m)",

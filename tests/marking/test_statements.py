@@ -8,10 +8,14 @@ from nbformat import v4
 from autograder.grading.planning import Plan, RunMode
 from autograder.grading.prose import written_answers
 from depdata.checks.fstrings import for_python_311
-from depdata.checks.statements import functions, needed_for, split
+from depdata.checks.statements import Dependencies, functions, split
 
 STATEMENTS = ["a = 1", "b = a + 1", "@g\ndef f(x):\n    return x + 'é'", "import os", "print(f(2))"]
 ODD_TEXT = st.text() | st.text("def x():\n\t\r\f %!?'\"\\{}f#return")
+
+
+def needed_for_f(statements):
+    return [statements[at].code for at in sorted(Dependencies(statements).needed_for(["f"]))]
 
 
 @given(st.lists(st.sampled_from(STATEMENTS)), st.sampled_from(["\n", "\r\n", "  # note\n\n"]))
@@ -44,7 +48,7 @@ def test_the_needed_statements_give_what_all_of_them_give(steps):
     )
     whole, part = {}, {}
     exec("\n".join(each.code for each in statements), whole)
-    exec("\n".join(statements[at].code for at in sorted(needed_for(["f"], statements))), part)
+    exec("\n".join(needed_for_f(statements)), part)
     assert part["f"]() == whole["f"]()
 
 
@@ -53,8 +57,7 @@ def test_an_answer_needs_nothing_but_what_it_uses():
     others = "fit = slow()\nlow = slow()\nnp.seterr(all='raise')\nprint(f(data))"
     answer = "def f(data):\n    fit = model('y ~ np.log(x)', data)\n    return {'low': fit * scale}"
     statements = split(f"{needed}\n{others}\n{answer}")
-    kept = [statements[at].code for at in sorted(needed_for(["f"], statements))]
-    assert kept == [*needed.splitlines(), answer]
+    assert needed_for_f(statements) == [*needed.splitlines(), answer]
 
 
 def test_functions_are_found_in_any_state():

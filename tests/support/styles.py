@@ -260,6 +260,19 @@ STYLES = {
     "module_shadowed_later": Style(later="smf = sm = np = pd = 'a summary'"),
     "counts_its_calls": Style(above="calls = 0", inside="global calls\ncalls += 1"),
     "set_in_the_setup_cell": Style(top="K = 1", inside=NEEDS_K),
+    # What only IPython has
+    "environment_variable": Style(above=("%env K=1", "import os"), inside="os.environ['K']"),
+    "last_result": Style(above=("0 + 1", "K = _"), inside=NEEDS_K),
+    "shell_settings": Style(inside="get_ipython().config.InlineBackend.figure_format = 'svg'"),
+    "shell_output_unused": Style(inside="files = !echo a"),
+    "display_handle": Style(inside="display('fitting', display_id=True).update('done')"),
+    "imported_display_handle": Style(
+        above="from IPython.display import display",
+        inside="line = display('fitting', display_id='mine')\nline.update('done')",
+    ),
+    "builtin_freed_by_xdel": Style(above=("sum = 5", "%xdel sum"), inside="sum([1])"),
+    "builtin_freed_by_reset": Style(top=("sum = 5", "%reset -f"), inside="sum([1])"),
+    "signs_their_name": Style(above="import getpass", inside="print(getpass.getuser())"),
     # Other ways to make a function
     "alias": Style(cell="$renamed\n$name = attempt"),
     "alias_below_the_stub": Style(

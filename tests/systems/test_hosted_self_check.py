@@ -43,6 +43,8 @@ LINES = {
     "size = len(d.age.ravel())": "to_numpy",
     "size = len(d) + 0 * len(d.groupby(['female']).get_group(1))": "length-1 tuple",
     "size = np.reshape(d.age.to_numpy(), newshape=-1).size": "newer NumPy",
+    "size = np.percentile([len(d)], 50, interpolation='lower')": "`method=`",
+    "size = np.sum(1 for _ in d.age)": "newer NumPy",
     "d['k'] = pd.Categorical([1] * len(d), [1, 2]); size = 2 * d.groupby('k').size().mean()": (
         "`observed=False`"
     ),
