@@ -139,7 +139,7 @@ def written(course: Folder, *, progress: Progress = _QUIET) -> int:
     with opened(course, progress) as term:
         require_graded(term)
         now, path = term.results(), term.course.workbook
-        if path.exists() and read_returns([path], term.store, now).entries:
+        if path.exists() and read_returns(term.course, [path], term.store, now).entries:
             raise CourseError(
                 f"{path} holds marks or comments that are not in the gradebook yet. Take them in "
                 f"with `autograder written COURSE {path}`, or move that file away."
@@ -157,7 +157,7 @@ def take_in_marks(
     with opened(course, progress) as term:
         require_graded(term)
         paths = list(dict.fromkeys(Path(file).resolve() for file in files))
-        returns = read_returns(paths, term.store, term.results())
+        returns = read_returns(term.course, paths, term.store, term.results())
         term.enter(returns.entries)
         term.store.put_all(KIND, returns.rows)
         term.write_outputs()

@@ -2,7 +2,6 @@
 
 import shutil
 import zipfile
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -75,8 +74,9 @@ def _read(store: Store, roster: Path, records: Path) -> None:
         intake.students[id] = Student(id, row["name"], row["platform"], row["key"], row["number"])
     for path in sorted(records.glob("work/*/*.ipynb")):
         intake.attempts.append(_attempt(intake, path, people.get(path.stem, {})))
-    if (records / "problems.json").exists():
-        intake.problems += _problems(_json(records / "problems.json"))
+    for each in _json(path) if (path := records / "problems.json").exists() else []:
+        about = {name: each[name] for name in ("student", "activity", "file", "cause", "source")}
+        intake.problems.append(Problem(**about, batch=tuple(each["batch"])))
     named = [a.student for a in intake.attempts] + [p.student for p in intake.problems if p.student]
     for id in named:
         intake.students.setdefault(id, Student(id, id, key=id))
@@ -121,12 +121,6 @@ def _attempt(intake: Intake, path: Path, student: dict[str, Any]) -> Attempt:
         completeness=hand_in.get("standing", Completeness.WORK),
         replaced=tuple(hand_in["versions"][:-1]) if hand_in else (attempt_history.UNKNOWN,),
     )
-
-
-def _problems(entries: list[dict[str, Any]]) -> Iterator[Problem]:
-    for each in entries:
-        about = {name: each[name] for name in ("student", "activity", "file", "cause", "source")}
-        yield Problem(**about, batch=tuple(each["batch"]))
 
 
 def _json(path: Path) -> Any:

@@ -1,6 +1,7 @@
 """How people write an activity's name in a file name, a column's title or an option."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 GAP, LETTER = r"[-_.,\s]", r"[^\W\d_]"
@@ -18,10 +19,11 @@ def label(activity: str) -> re.Pattern[str]:
 
 def named_in(text: str, activities: Iterable[str]) -> list[str]:
     """The activities that the text names."""
+    text = unicodedata.normalize("NFKC", text)  # as for the wide digits of East Asian keyboards
     return [activity for activity in activities if label(activity).search(text)]
 
 
-def short_name(activity: str) -> str:
+def short_label(activity: str) -> str:
     """5.1 for activity_5_1. Any other name stays as it is."""
     found = re.fullmatch(r"activity_(\d+)_(\d+)", activity)
     return f"{found[1]}.{found[2]}" if found else activity

@@ -14,6 +14,7 @@ MARKER = ".made-by-demo"
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the demo. Any options after the folder go to `grade`."""
     parser = argparse.ArgumentParser(prog="python -m autograder.demo", description=__doc__)
     parser.add_argument("folder", type=Path, help="an empty folder, or that of an earlier demo")
     options, for_grade = parser.parse_known_args(arguments)

@@ -34,6 +34,7 @@ class Classroom:
         return notebook
 
     def right_answers(self, activity: str) -> dict[str, str]:
+        """The reference solutions, by function."""
         return {task.name: task.reference.source for task in self.tasks[activity]}
 
     def drawn_answers(self, activity: str, seed: object, skill: float = 0.8) -> dict[str, str]:
@@ -51,4 +52,5 @@ class Classroom:
 
 
 def saved(notebook: Notebook, encoding: str = "utf-8") -> bytes:
+    """The notebook as a file."""
     return json.dumps(notebook, indent=1, ensure_ascii=False).encode(encoding)

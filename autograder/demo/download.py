@@ -4,9 +4,9 @@ import itertools
 import random
 from pathlib import Path
 
-from autograder.course.labels import short_name
+from autograder.course.labels import short_label
 from autograder.demo.classroom import Classroom, saved
-from autograder.demo.mishaps import MISHAPS, tidy, zipped
+from autograder.demo.mishaps import mishaps, zipped
 from autograder.outputs.saving import csv_bytes
 
 CLASS_SIZE = 12
@@ -22,20 +22,18 @@ def answers_of(classroom: Classroom, number: int, activity: str) -> dict[str, st
 
 
 def write_download(classroom: Classroom, path: Path) -> None:
-    file_ids = itertools.count(700_001)
-    activities = list(classroom.tasks)
-    slots = [
-        (number, activities[(number + turn) % len(activities)])
-        for turn in range(len(activities))
-        for number in range(3, CLASS_SIZE + 1)
-    ]
-    mishaps = dict(zip(slots, MISHAPS, strict=False))
-    files = {}
-    for number, activity in itertools.product(range(1, CLASS_SIZE + 1), activities):
-        answers = answers_of(classroom, number, activity)
-        mishap = mishaps.get((number, activity), tidy)
+    """Students 01 and 02 hand in tidy files. The others take turns at each mishap."""
+    file_ids, files = itertools.count(700_001), {}
+    activities, numbers = list(classroom.tasks), range(1, CLASS_SIZE + 1)
+    unused = list(mishaps("", classroom.notebook(activities[0], {})))
+    for turn, number in itertools.product(range(len(activities)), numbers):
+        activity = activities[(number + turn) % len(activities)]
+        notebook = classroom.notebook(activity, answers_of(classroom, number, activity))
+        uploads = {f"{activity}.ipynb": saved(notebook)}
+        if number > 2 and unused:
+            uploads = mishaps(activity, notebook)[unused.pop(0)]
         late = "_LATE" if (number, activity) == (CLASS_SIZE, activities[0]) else ""
-        for name, data in mishap(activity, classroom.notebook(activity, answers)).items():
+        for name, data in uploads.items():
             files[f"student{number:02}{late}_{1000 + number}_{next(file_ids)}_{name}"] = data
     files["no name.ipynb"] = saved(classroom.notebook(activities[0], {"written": "Whose is this?"}))
     path.write_bytes(zipped(files))
@@ -43,7 +41,9 @@ def write_download(classroom: Classroom, path: Path) -> None:
 
 def write_grade_file(classroom: Classroom, path: Path) -> None:
     """It lists one student more than the download has."""
-    titles = [f"Activity {short_name(name)} ({9001 + n})" for n, name in enumerate(classroom.tasks)]
+    titles = [
+        f"Activity {short_label(name)} ({9001 + n})" for n, name in enumerate(classroom.tasks)
+    ]
     rows = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", *titles],
         ["    Points Possible", "", "", "", "", *["10.00" for _ in titles]],

@@ -1,99 +1,51 @@
-"""What happens to notebooks on their way in. Each mishap gives the files that get uploaded."""
+"""What happens to notebooks on their way in."""
 
 import copy
 import io
 import zipfile
-from collections.abc import Callable
 
 from autograder.demo.classroom import Notebook, saved
 
 Files = dict[str, bytes]
-Mishap = Callable[[str, Notebook], Files]
+STRAY_CELLS = {
+    "exit": ("code", "exit()"),
+    "input": ("code", 'name = input("Your name: ")'),
+    "own_path": ("code", 'clinics = pd.read_csv("C:/Users/me/Desktop/clinics.csv")'),
+    "crash": ("code", "import os\nos._exit(1)"),
+    "script": ("markdown", '<script>alert("This stays text.")</script>'),
+}
 
 
-def tidy(name: str, notebook: Notebook) -> Files:
-    return {f"{name}.ipynb": saved(notebook)}
-
-
-def renamed(name: str, notebook: Notebook) -> Files:
-    return {"my homework (1).ipynb.json": saved(notebook)}
-
-
-def byte_order_mark(name: str, notebook: Notebook) -> Files:
-    return {f"{name}.ipynb": saved(notebook, "utf-8-sig")}
-
-
-def cut_off(name: str, notebook: Notebook) -> Files:
-    whole = saved(notebook)
-    return {f"{name}.ipynb": whole[: len(whole) // 2]}
-
-
-def printed_as_pdf(name: str, notebook: Notebook) -> Files:
-    return {f"{name}.pdf": b"%PDF-1.4\n%%EOF\n"}
-
-
-def not_handed_in(name: str, notebook: Notebook) -> Files:
-    return {}
-
-
-def zipped_with_litter(name: str, notebook: Notebook) -> Files:
-    files = {
-        f"work/{name}.ipynb": saved(notebook),
-        f"work/.ipynb_checkpoints/{name}-checkpoint.ipynb": saved(_earlier(notebook)),
-        f"__MACOSX/work/._{name}.ipynb": b"\0\5\26\7",
+def mishaps(name: str, notebook: Notebook) -> dict[str, Files]:
+    """For each mishap, the files that get uploaded in place of this notebook."""
+    file, whole, earlier = f"{name}.ipynb", saved(notebook), saved(_earlier(notebook))
+    litter = {
+        f"work/.ipynb_checkpoints/{name}-checkpoint.ipynb": earlier,
+        f"__MACOSX/work/._{file}": b"\0\5\26\7",
     }
-    return {"work.zip": zipped(files)}
-
-
-def corrected(name: str, notebook: Notebook) -> Files:
-    return {f"{name}.ipynb": saved(_earlier(notebook)), f"{name}-1.ipynb": saved(notebook)}
-
-
-def metadata_lost(name: str, notebook: Notebook) -> Files:
-    cells = [cell | {"metadata": {}, "id": f"c{n}"} for n, cell in enumerate(notebook["cells"])]
-    return tidy(name, notebook | {"cells": cells, "metadata": {}})
-
-
-def cells_duplicated(name: str, notebook: Notebook) -> Files:
-    cells = [twin for cell in notebook["cells"] for twin in [cell] * (1 + _is_marked(cell))]
-    return tidy(name, notebook | {"cells": cells})
-
-
-def tests_deleted(name: str, notebook: Notebook) -> Files:
-    cells = [cell for cell in notebook["cells"] if not cell["id"].startswith("test_")]
-    return tidy(name, notebook | {"cells": cells})
-
-
-def stray_cell(source: str, kind: str = "code") -> Mishap:
-    def mishap(name: str, notebook: Notebook) -> Files:
-        cell = {"cell_type": kind, "id": "stray", "metadata": {}, "source": source}
-        extras: Notebook = {"outputs": [], "execution_count": None} if kind == "code" else {}
-        cells = [*notebook["cells"][:3], cell | extras, *notebook["cells"][3:]]
-        return tidy(name, notebook | {"cells": cells})
-
-    return mishap
-
-
-MISHAPS: list[Mishap] = [
-    renamed,
-    byte_order_mark,
-    cut_off,
-    printed_as_pdf,
-    not_handed_in,
-    zipped_with_litter,
-    corrected,
-    metadata_lost,
-    cells_duplicated,
-    tests_deleted,
-    stray_cell("exit()"),
-    stray_cell('name = input("Your name: ")'),
-    stray_cell('clinics = pd.read_csv("C:/Users/me/Desktop/clinics.csv")'),
-    stray_cell("import os\nos._exit(1)"),
-    stray_cell('<script>alert("This stays text.")</script>', "markdown"),
-]
+    uploads = {
+        "renamed": {"my homework (1).ipynb.json": whole},
+        "byte_order_mark": {file: saved(notebook, "utf-8-sig")},
+        "cut_off": {file: whole[: len(whole) // 2]},
+        "printed_as_pdf": {f"{name}.pdf": b"%PDF-1.4\n%%EOF\n"},
+        "not_handed_in": {},
+        "zipped_with_litter": {"work.zip": zipped({f"work/{file}": whole} | litter)},
+        "corrected": {file: earlier, f"{name}-1.ipynb": whole},
+    }
+    cells = notebook["cells"]
+    edits = {
+        "metadata_lost": [cell | {"metadata": {}, "id": f"c{n}"} for n, cell in enumerate(cells)],
+        "cells_duplicated": [twin for cell in cells for twin in [cell] * (1 + _is_marked(cell))],
+        "tests_deleted": [cell for cell in cells if not cell["id"].startswith("test_")],
+    }
+    for mishap, (kind, source) in STRAY_CELLS.items():
+        stray = {"cell_type": kind, "id": "stray", "metadata": {}, "source": source}
+        edits[mishap] = [*cells[:3], stray, *cells[3:]]
+    return uploads | {each: {file: saved(notebook | {"cells": edits[each]})} for each in edits}
 
 
 def zipped(files: Files) -> bytes:
+    """A zip of these files."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():

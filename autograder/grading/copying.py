@@ -32,6 +32,8 @@ Phrase = tuple[str, ...]
 
 
 class Likeness(StrEnum):
+    """The way in which some work is alike, as the report words it."""
+
     FILE = "The files are identical"
     WRITTEN = "The written answers are nearly the same"
     EXTRA_CELLS = "The cells that they added are nearly the same"

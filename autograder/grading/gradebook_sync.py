@@ -37,7 +37,7 @@ def copy_entries(course: Course, store: Store, progress: Progress) -> None:
                 "and dates of the last run. Where it has another mark, the report asks."
             )
             hand_marks.catch_up(book, sheets)
-        hand_marks.observe(book, sheets, {name: each["maxima"] for name, each in kept.items()})
+        hand_marks.note_entries(book, sheets, {name: each["maxima"] for name, each in kept.items()})
         for name, assignment in book.assignments.items():
             row, before = assignment.row, kept.get(name)
             if before and before["due"] and is_older:
@@ -63,7 +63,7 @@ def update_gradebook(record: Record, entries: list[Entry]) -> ClassResults:
     with open_gradebook(course) as book:
         for entry in entries:
             hand_marks.enter(book, sheets, entry)
-        hand_marks.observe(book, sheets, {})
+        hand_marks.note_entries(book, sheets, {})
         gone = _remove_unowned(record, book, sheets, members)
         for key, marking in markings.items():
             if marking is None:

@@ -57,6 +57,7 @@ class MarkSheet:
         return found if found and found.answer == self.answers.get(cell) else None
 
     def show(self, work: str, answers: dict[str, str]) -> None:
+        """Record that formgrader shows this work from now on."""
         for name, entered in self.entered.items():
             if entered.answer in ("", work):
                 entered.answer = answers.get(name.partition("/")[2], entered.answer)
@@ -67,6 +68,7 @@ MarkSheets = dict[tuple[str, str], MarkSheet]
 
 
 def load_mark_sheets(store: Store) -> MarkSheets:
+    """Every mark sheet in the store, by student and activity."""
     sheets = {}
     for name, kept in store.all("mark sheet").items():
         entered = {key: Entered(**each) for key, each in kept["entered"].items()}
@@ -76,6 +78,7 @@ def load_mark_sheets(store: Store) -> MarkSheets:
 
 
 def save_mark_sheets(store: Store, sheets: MarkSheets) -> None:
+    """Keep these sheets in the store."""
     store.put_all(
         "mark sheet",
         {
@@ -96,7 +99,7 @@ def answer_digests(marking: Marking, work: str, cells: list[str]) -> dict[str, s
     return digests
 
 
-def observe(book: Gradebook, sheets: MarkSheets, maxima: dict[str, dict[str, float]]) -> None:
+def note_entries(book: Gradebook, sheets: MarkSheets, maxima: dict[str, dict[str, float]]) -> None:
     """Note what was entered since the last run. `maxima` are the points as that run left them."""
     for (student, activity), submission in book.submissions.items():
         sheet = sheets.setdefault((student, activity), MarkSheet())
@@ -174,7 +177,7 @@ def restore(
 
 
 def enter(book: Gradebook, sheets: MarkSheets, entry: Entry) -> None:
-    """Write an entry as formgrader would. The next `observe` takes it as new."""
+    """Write an entry as formgrader would. The next `note_entries` takes it as new."""
     submission = book.submissions[entry.student, entry.activity]
     sheet = sheets[entry.student, entry.activity]
     if entry.hold:

@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from autograder.course.files import digest
-from autograder.course.labels import short_name
+from autograder.course.labels import short_label
 from autograder.course.roster import Student
 from autograder.grading.marks import Marking
 from autograder.intake.records import Attempt
@@ -58,6 +58,8 @@ class Attention:
 
 
 class Status(StrEnum):
+    """Only a result that is MARKED has points."""
+
     MARKED = "marked"
     PENDING = "pending"
     EXCUSED = "excused"
@@ -140,7 +142,7 @@ class Assessment:
     @property
     def title(self) -> str:
         """A heading for its column, such as "Activity 5.1"."""
-        short = short_name(self.name)
+        short = short_label(self.name)
         return self.name if short == self.name else f"Activity {short}"
 
     @property

@@ -41,10 +41,12 @@ class History:
 
 
 def stored_students(store: Store) -> list[Student]:
+    """Everyone under whose id work has come, before any merging."""
     return [Student(id, *fields) for id, fields in store.all("student").items()]
 
 
 def stored_attempts(store: Store) -> list[Attempt]:
+    """Every attempt, in the order in which they were taken in."""
     attempts = []
     for row in store.all("attempt").values():
         time = row["time"] and datetime.fromisoformat(row["time"])
@@ -53,11 +55,13 @@ def stored_attempts(store: Store) -> list[Attempt]:
 
 
 def stored_problems(store: Store) -> dict[str, Problem]:
+    """Every file that could not be used, settled or not, by its name in the store."""
     rows = store.all("problem").items()
     return {name: Problem(**row | {"batch": tuple(row["batch"])}) for name, row in rows}
 
 
 def keep_students(store: Store, students: Iterable[Student]) -> None:
+    """Add these students to the store, or give them their new names."""
     store.put_all("student", {s.id: [s.name, s.platform, s.key, s.number] for s in students})
 
 

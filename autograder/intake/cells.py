@@ -20,6 +20,8 @@ METADATA = {"kernelspec": {"display_name": "Python 3", "language": "python", "na
 
 
 class Cell(NamedTuple):
+    """As much of a learner's cell as is kept."""
+
     type: str
     source: str
     id: str = ""
@@ -28,10 +30,12 @@ class Cell(NamedTuple):
 
 
 def looks_like_notebook(text: str) -> bool:
+    """Whether the text is meant to be a notebook, even one that is cut off."""
     return text.lstrip().startswith("{") and bool(re.search(r'"(cell_type|nbformat)"', text))
 
 
 def read_cells(text: str) -> list[Cell]:
+    """The cells in a notebook's JSON. Raises `Unreadable` if that is damaged."""
     try:
         return cells_of(json.loads(text.strip(), strict=False))
     except json.JSONDecodeError as error:
@@ -64,6 +68,7 @@ def read_script(text: str) -> list[Cell]:
 
 
 def cells_of(notebook: Any) -> list[Cell]:
+    """The cells of a parsed notebook, in any version of the format."""
     sheets = _get(notebook, "worksheets", list) or [notebook]  # nbformat 3 has worksheets.
     cells = [cell for sheet in sheets for cell in _get(sheet, "cells", list)]
     if len(cells) > MAX_CELLS:

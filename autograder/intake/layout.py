@@ -31,10 +31,13 @@ class HandIn(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
+    """Tells a student's folder from one that wraps a class, given what the course knows."""
+
     activities: Collection[str]
     register: Register
 
     def hand_ins(self, items: list[Item], wrappers: int = 0) -> Iterator[HandIn | Problem]:
+        """Each student's files and folders among these, and a problem for any with no owner."""
         if {"nbgrader_config.py", "gradebook.db"} <= {item.name for item in items}:
             raise CourseError("That is a course, not its submissions. Give its submitted/ folder.")
         named, others = self._identify(items)

@@ -22,6 +22,8 @@ MAY_BE_TEXT = re.compile(rb"\A[\s\0\xef\xbb\xbf\xfe\xff]*\{|d\0?e\0?f\0? ")
 
 
 class Reject(NamedTuple):
+    """A file that is no work. It is reported only if it may have cost marks."""
+
     problem: Problem
     order: float  # As in `Upload.order`.
     is_serious: bool  # False for what is only out of place, such as a PDF beside the notebook.

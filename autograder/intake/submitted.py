@@ -111,6 +111,7 @@ def in_utc(time: datetime | None) -> datetime | None:
 
 
 def write_timestamp(folder: Path, time: datetime | None) -> None:
+    """Give a folder the timestamp.txt that nbgrader reads, or none if no time is known."""
     if time:
         write_whole(folder / STAMP, f"{in_utc(time)} UTC")
     else:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from autograder.errors import CourseError
 from autograder.intake.records import Unreadable
@@ -42,9 +43,9 @@ class Item:
     children: list["Item"] | None = None
     size: int = 0
     modified: float = 0
-    load: Callable[[int], bytes] | None = None
+    open: Callable[[], IO[bytes]] | None = None
     on_disk: Path | None = None
-    refusal: str = ""
+    refusal: str = ""  # Why it is never opened.
 
     @property
     def name(self) -> str:
@@ -52,15 +53,18 @@ class Item:
 
     @property
     def is_container(self) -> bool:
+        """Whether it is a folder or a zip that may be opened."""
         return not self.refusal and (self.children is not None or self.name[-4:].lower() == ".zip")
 
     def read(self) -> bytes:
-        if self.load is None:
+        """A file's content. Raises `Unreadable` if it is refused, too large or damaged."""
+        if self.open is None:
             raise Unreadable(self.refusal)
         if self.size > MAX_FILE_BYTES:
             raise Unreadable(f"It is larger than the limit of {MAX_FILE_BYTES // MB} MB a file.")
         try:
-            return self.load(self.size + 1)
+            with self.open() as file:
+                return file.read(self.size + 1)  # A zip may lie about a size.
         except Exception as error:  # A damaged zip raises many kinds, and none may stop the batch.
             raise Unreadable(f"It is damaged or cannot be opened ({error}).") from error
 
@@ -72,6 +76,7 @@ class Item:
 
 
 def open_tree(path: Path) -> list[Item]:
+    """What lies at the top of a folder or a zip."""
     try:
         if path.is_dir():
             return _list_folder(path, "", iter(range(MAX_ENTRIES)))
@@ -152,7 +157,7 @@ def _list_folder(folder: Path, parent: str, allowance: Iterator[int]) -> list[It
             status = path.lstat()
             if stat.S_ISREG(status.st_mode):
                 item.size, item.modified = status.st_size, status.st_mtime
-                item.load, item.on_disk = partial(_read_file, path), path
+                item.open, item.on_disk = partial(open, path, "rb"), path
             elif not stat.S_ISDIR(status.st_mode):
                 item.refusal = LINK
             elif parent.count("/") >= MAX_FOLDER_DEPTH:
@@ -207,15 +212,4 @@ def _zip_item(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, path: str) -> It
         # zipfile cannot stop the other methods at a limit of size.
         return Item(path, refusal="It is packed by an unusual method. Zip it again as usual.")
     modified = float("".join(f"{part:02}" for part in entry.date_time))
-    load = partial(_read_entry, archive, entry)
-    return Item(path, size=entry.file_size, modified=modified, load=load)
-
-
-def _read_file(path: Path, limit: int) -> bytes:
-    with path.open("rb") as file:
-        return file.read(limit)
-
-
-def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, limit: int) -> bytes:
-    with archive.open(entry) as file:
-        return file.read(limit)
+    return Item(path, size=entry.file_size, modified=modified, open=partial(archive.open, entry))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from autograder.course.labels import short_name
+from autograder.course.labels import short_label
 from autograder.outputs.saving import points_text
 
 if TYPE_CHECKING:
@@ -51,5 +51,5 @@ _TEMPLATES.filters |= {
     "with_code": _with_code,
     "markdown": _markdown,
     "points": points_text,
-    "short": short_name,
+    "short": short_label,
 }

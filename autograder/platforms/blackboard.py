@@ -18,6 +18,8 @@ GRADE = re.compile(r"(.*?)\s*(?:\[([^[]*)\])?\s*\|\d+")
 
 
 class Blackboard(Platform):
+    """Its files and its grade file share the username."""
+
     name = "Blackboard"
     where_from = "Grade Center > Work Offline > Download (in Ultra, Download Gradebook)"
     how_to_upload = (

@@ -1,7 +1,4 @@
-"""Brightspace: USERID-FOLDERID - First Last - Mar 29, 2018 1205 PM, and the grades export.
-
-The download's user id is not in the grade file, so students are matched by number or by name.
-"""
+"""Brightspace: USERID-FOLDERID - First Last - Mar 29, 2018 1205 PM, and the grades export."""
 
 import re
 from collections.abc import Callable
@@ -23,6 +20,8 @@ GRADE = re.compile(r"(.*) Points Grade\b(?:.*?Max ?Points\W*([\d.,]*\d))?", re.I
 
 
 class Brightspace(Platform):
+    """The download's user id is not in the grade file, so students go by number or by name."""
+
     name = "Brightspace"
     where_from = "Grades > Export, with Points grade, Last Name and First Name ticked"
     how_to_upload = (

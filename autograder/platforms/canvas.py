@@ -18,6 +18,8 @@ LOGINS = ("SIS Login ID", "SIS User ID", "Integration ID")
 
 
 class Canvas(Platform):
+    """Its files and its grade file share the user id, unless grading is anonymous."""
+
     name = "Canvas"
     where_from = "Grades > Export > Export Entire Gradebook"
     how_to_upload = (

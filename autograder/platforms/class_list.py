@@ -18,12 +18,15 @@ MAXIMUM = re.compile(
     re.I,
 )
 MAXIMA_ROW = re.compile(r"(points possible|out of|max(imum|\.)?( points| marks?)?):?", re.I)
+SUMMARY_ROW = re.compile(r"((class|grand) )?(totals?|mean|average|median):?", re.I)
 FULL_NAMES = ("Full name", "Student name", "Name", "Student")
 FIRST_NAMES = ("First name", "Given name", "Forename", "First")
 LAST_NAMES = ("Last name", "Family name", "Surname", "Last", "Name")
 
 
 class ClassList(Platform):
+    """Its ids may be any that a student has, and it goes back whole."""
+
     name = "class list"
     if_nobody_matches = (
         "The id column must hold the ids that the report shows, the names of students' folders, "
@@ -51,7 +54,7 @@ class ClassList(Platform):
             if re.search(r"[\d@]", person.key)
             else replace(person, logins=tuple(sorted(spellings(person.key))))
             for person in base.people_in(table, names, [key], [])
-            if person.line != first
+            if person.line != first and not SUMMARY_ROW.fullmatch(person.key)
         ]
         return GradeFile(self, table, columns, people, [key])
 

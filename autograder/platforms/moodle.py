@@ -1,6 +1,5 @@
 """Moodle: Full Name_ID_assignsubmission_file/, and the assignment's grading worksheet.
 
-The id is a participant's, new in each assignment, or else a team's. Only the worksheet tells which.
 Its headings are translated, so its columns are told by what they hold and by their order.
 """
 
@@ -31,6 +30,8 @@ def is_moodles(name: str) -> bool:
 
 
 class Moodle(Platform):
+    """An id is a participant's, new in each assignment, or a team's. Only the worksheet tells."""
+
     name = "Moodle"
     where_from = "the assignment's Download grading worksheet"
     how_to_upload = (

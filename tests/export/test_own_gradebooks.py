@@ -47,6 +47,7 @@ def test_a_list_keeps_its_title_separator_and_decimal_mark(tmp_path):
     ("title", "mark"),
     [
         ("5.1", "2.5"),
+        ("５．１", "2.5"),
         ("Activity 5.1 (/20)", "6.25"),
         ("Activity 5.1（/20）", "6.25"),
         ("Lab 5.1 out of 16", "5"),
@@ -122,8 +123,8 @@ def test_words_and_repeated_ids_are_left_and_named(filled):
     assert "The cell says 'ill'" in told and "same name or id" in told
 
 
-@pytest.mark.parametrize("line", ["```", "-----", "#", "…"])
-def test_a_line_with_no_letter_or_digit_is_no_student(filled, line):
+@pytest.mark.parametrize("line", ["```", "-----", "#", "…", "Total", "Class mean:"])
+def test_a_rule_or_a_total_is_no_student(filled, line):
     after, told = filled([["id", "5.1"], ["s_101", ""], [line]], earning(""), id_column="id")
     assert after[1:] == [["s_101", "8"], [line]] and line not in told
 

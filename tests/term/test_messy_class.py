@@ -7,7 +7,7 @@ import re
 import pytest
 
 from autograder import api
-from autograder.demo import mishaps
+from autograder.demo.mishaps import mishaps
 from autograder.grading.results import Cause
 from tests.support.commandline import run
 from tests.support.small_class import Class
@@ -27,9 +27,9 @@ def graded(sums_course, tmp_path_factory):
         squared=attack, written=f"</pre>\n\n{SCRIPT}\n\n[a](javascript:b)"
     )
     folder = term.download(files)
+    uploads = mishaps("sums", json.loads(term.work(written="My own words.")))
     for mishap in HARMLESS + UNREADABLE:
-        work = json.loads(term.work(written="My own words."))
-        for name, content in getattr(mishaps, mishap)("sums", work).items():
+        for name, content in uploads[mishap].items():
             (folder / mishap / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / mishap / name).write_bytes(content)
     before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -169,6 +169,21 @@ def test_marks_in_the_courses_own_workbook_are_not_written_over(essays):
     assert [row[2] for row in rows_of(essays) if row[1] == ESSAYS["a1"]] == [2]
 
 
+def test_the_courses_own_workbook_is_the_same_file_after_the_course_has_moved(essays):
+    take_in(essays, marked(essays, essays.course.workbook, first=2))
+    essays.course = api.Course(essays.course.root.rename(essays.folder / "moved"))
+    assert take_in(essays, marked(essays, essays.course.workbook, first=3))[0] == 11
+
+
+def test_a_row_that_is_in_one_file_twice_has_two_markers(essays):
+    def paste_again(sheet):
+        [row] = [row for row in sheet.values if row[1] == ESSAYS["a1"]]
+        sheet.append([*row[:2], 1])
+
+    assert take_in(essays, marked(essays, "one.xlsx", paste_again, first=3))[0] is None
+    assert "3 in one.xlsx, 1 in one.xlsx (2)" in essays.problems
+
+
 def test_another_file_is_refused_by_name(essays):
     with pytest.raises(CourseError, match="grades.csv: each sheet of answers needs the titles"):
         take_in(essays, essays.course.root / "grades.csv")

@@ -1,10 +1,12 @@
 """Taking in the marks and comments of workbooks that markers have sent back."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from autograder.course import Course
 from autograder.course.store import Store
 from autograder.errors import CourseError
 from autograder.grading.hand_marks import Entry
@@ -22,7 +24,19 @@ class Returns:
     rows: dict[str, dict] = field(default_factory=dict)
 
 
-def read_returns(files: Sequence[Path], store: Store, results: ClassResults) -> Returns:
+class _Given(NamedTuple):
+    """What one file gives one row."""
+
+    key: str
+    file: str
+    mark: str
+    comment: str
+    out_of: float = 0  # when it was taken in
+
+
+def read_returns(
+    course: Course, files: Sequence[Path], store: Store, results: ClassResults
+) -> Returns:
     """Compare the files with one another, with files taken in before, and with the gradebook.
 
     A file that is taken in again corrects its own earlier marks. An empty cell changes nothing.
@@ -32,39 +46,46 @@ def read_returns(files: Sequence[Path], store: Store, results: ClassResults) -> 
     # A marker may have an older workbook than another, and so another key for the same answer.
     by_answer = defaultdict(list)
     for path in files:
-        for key, mark, comment in _filled_rows(path, issued, returns.problems):
-            row = issued[key]
-            by_answer[row.student, row.activity, row.cell, row.answer].append(
-                (key, str(path), mark, comment)
-            )
+        for given in _given_in(course, path, issued, returns.problems):
+            row = issued[given.key]
+            by_answer[row.student, row.activity, row.cell, row.answer].append(given)
     for (student, activity, cell, answer), found in by_answer.items():
         result, part = _find(results, student, activity, cell)
-        about = f"{result.student.name if result else student}, {activity}"
+        about = f"{result.student.label if result else student}, {activity}"
         if not (result and part and part.answer_digest == answer):
             returns.problems.append(
                 f"{about}: the answer has changed or gone since that workbook was written, so its "
                 "mark and comment were not taken. Write a new workbook to mark the present one."
             )
             continue
-        if not part.out_of and any(mark for _, _, mark, _ in found):
+        if not part.out_of and any(each.mark for each in found):
             returns.problems.append(f"{about}: the answer carries no points, so it takes no mark.")
-            found = [(key, path, "", comment) for key, path, _, comment in found]
-        entry = _entry(result, part, found, issued)
-        returns.rows |= {key: vars(issued[key]) for key, *_ in found}
-        if entry:
-            returns.entries.append(entry)
-            if entry.hold:
-                returns.problems.append(f"{about}: {entry.hold} It is left pending.")
+            found = [each._replace(mark="") for each in found]
+        rows = {each.key: issued[each.key] for each in found}
+        before = _returned(rows)
+        for each in found:
+            rows[each.key].returned[each.file] = [each.mark, each.comment, part.out_of]
+        returns.rows |= {key: vars(row) for key, row in rows.items()}
+        points, hold = _new_mark(part, rows.values(), before, _returned(rows))
+        comment = _new_comment(part, rows.values(), before, _returned(rows))
+        if hold:
+            returns.problems.append(f"{about}: {hold} It is left pending.")
+        if hold or points is not None or comment is not None:
+            returns.entries.append(Entry(result.student.id, activity, cell, points, comment, hold))
     return returns
 
 
-def _filled_rows(
-    path: Path, issued: dict[str, IssuedRow], problems: list[str]
-) -> Iterator[tuple[str, str, str]]:
-    """The key of each row, with any mark and comment that differ from those it went out with."""
+def _given_in(
+    course: Course, path: Path, issued: dict[str, IssuedRow], problems: list[str]
+) -> Iterator[_Given]:
+    """The marks and comments in a file that differ from those its rows went out with."""
+    # A file inside the course is the same file after the course has moved.
+    file = (path.relative_to(course.root) if path.is_relative_to(course.root) else path).as_posix()
+    times: Counter[str] = Counter()  # Sheets pasted together hold a row more than once.
     known_answers = {row.shown for row in issued.values()}
     for place, key, answer, mark, comment in _rows(path):
-        row, shown = issued.get(key.strip().lower()), text_digest(answer)
+        key = key.strip().lower()
+        row, shown = issued.get(key), text_digest(answer)
         if row and shown != row.shown and shown in known_answers:
             raise CourseError(
                 f"{place}: the answer does not belong to its key, as when only some columns were "
@@ -74,7 +95,8 @@ def _filled_rows(
             mark = "" if row.mark is not None and number(mark) == row.mark else mark.strip()
             comment = "" if tidy(comment) == tidy(row.comment) else comment.strip()
             if mark or comment:
-                yield key.strip().lower(), mark, comment
+                times[key] += 1
+                yield _Given(key, f"{file} ({times[key]})".removesuffix(" (1)"), mark, comment)
         elif answer and (mark or comment).strip():
             problems.append(f"{place}: its key is not one of this course's, so it was not taken.")
 
@@ -115,41 +137,38 @@ def _find(
     return result, next((p for p in result.parts if p.name == cell), None) if result else None
 
 
-def _entry(
-    result: Result, part: Part, found: list[tuple[str, str, str, str]], issued: dict[str, IssuedRow]
-) -> Entry | None:
-    """What to enter for one answer, or None if all of it was taken in before."""
-    rows = list({key: issued[key] for key, *_ in found}.values())
-    before = [returned for row in rows for returned in row.returned.values()]
-    new: dict[str, list[list]] = defaultdict(list)
-    for key, path, mark, comment in found:
-        new[key + path].append([mark, comment, part.out_of])
-        repeat = len(new[key + path]) - 1  # sheets pasted together hold a row more than once
-        issued[key].returned[path + " " * repeat] = new[key + path][-1]
-    after = [(path, each) for row in rows for path, each in row.returned.items()]
-
-    entry = Entry(result.student.id, result.activity, part.name)
-    if [each[::2] for _, each in after if each[0]] != [each[::2] for each in before if each[0]]:
-        marks = [(Path(path).name.strip(), each[0]) for path, each in after if each[0]]
-        expected = {row.mark for row in rows} | {_points(each[0], part) for each in before}
-        is_fresh = any(row.note and row.mark is None for row in rows) and part.points is None
-        if part.by_hand is not None and part.by_hand not in expected and not is_fresh:
-            marks.append(("the gradebook", f"{part.by_hand:g}"))
-        hold = _doubt(marks, part, {row.out_of for row in rows})
-        points = _points(marks[0][1], part) if marks and not hold else None
-        is_entered = points == part.by_hand == part.points
-        entry = entry._replace(points=None if is_entered else points, hold=hold)
-
-    old, comments = _comments(before), _comments([each for _, each in after])
-    if comments != old:
-        is_ours = tidy(part.comment) in map(tidy, ["\n\n".join(old), *(r.comment for r in rows)])
-        kept = [] if is_ours else [part.comment]
-        entry = entry._replace(comment="\n\n".join(filter(None, dict.fromkeys(kept + comments))))
-    return entry if entry[3:] != (None, None, "") else None
+def _returned(rows: dict[str, IssuedRow]) -> list[_Given]:
+    return [_Given(key, file, *given) for key in rows for file, given in rows[key].returned.items()]
 
 
-def _comments(returned: list[list]) -> list[str]:
-    return list(dict.fromkeys(each[1] for each in returned if each[1]))
+def _new_mark(
+    part: Part, rows: Collection[IssuedRow], before: list[_Given], after: list[_Given]
+) -> tuple[float | None, str]:
+    """The mark to enter, or the reason to hold the answer. Neither, if no mark is new."""
+    old, new = ([(g.mark, g.out_of) for g in given if g.mark] for given in (before, after))
+    if old == new:
+        return None, ""
+    marks = [(Path(each.file).name, each.mark) for each in after if each.mark]
+    seen_by_markers = {row.mark for row in rows} | {_points(each.mark, part) for each in before}
+    is_afresh = any(row.note and row.mark is None for row in rows) and part.points is None
+    if part.by_hand is not None and part.by_hand not in seen_by_markers and not is_afresh:
+        marks.append(("the gradebook", f"{part.by_hand:g}"))
+    hold = _doubt(marks, part, {row.out_of for row in rows})
+    points = _points(marks[0][1], part) if marks and not hold else None
+    return None if points == part.by_hand == part.points else points, hold
+
+
+def _new_comment(
+    part: Part, rows: Collection[IssuedRow], before: list[_Given], after: list[_Given]
+) -> str | None:
+    """Every marker's comment, after any that was written in formgrader. None if none is new."""
+    old, new = (
+        [*dict.fromkeys(g.comment for g in given if g.comment)] for given in (before, after)
+    )
+    if old == new:
+        return None
+    is_markers = tidy(part.comment) in map(tidy, ["\n\n".join(old), *(row.comment for row in rows)])
+    return "\n\n".join(filter(None, dict.fromkeys(new if is_markers else [part.comment, *new])))
 
 
 def _points(mark: str, part: Part) -> float | None:

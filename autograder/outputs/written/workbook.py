@@ -14,7 +14,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from autograder.authoring.marking_guides import WrittenQuestion, written_questions
 from autograder.course import Course
 from autograder.course.files import digest, write_whole
-from autograder.course.labels import short_name
+from autograder.course.labels import short_label
 from autograder.course.names import run_together, spellings
 from autograder.course.roster import Student
 from autograder.course.rubric import read_notebook
@@ -70,7 +70,7 @@ def write_workbook(course: Course, store: Store, results: ClassResults) -> int:
                     issued.setdefault(key, asdict(row))
                     rows.append([key, text, row.mark, row.comment or None, row.note or None])
             if rows:
-                title = short_name(activity.name) + f" {question.cell}" * (len(questions) > 1)
+                title = short_label(activity.name) + f" {question.cell}" * (len(questions) > 1)
                 _fill(workbook.create_sheet(title[-28:]), activity.title, question, sorted(rows))
                 count += len(rows)
     if not count:
