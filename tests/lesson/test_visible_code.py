@@ -57,6 +57,11 @@ def test_it_runs_and_leaves_the_first_lines_names_for_the_next_page(page, monkey
         assert scope[name] is first[name], name
 
 
+def test_every_line_fits_a_phone():
+    shown = [code for page in WITH_CODE for code, is_shown, _ in cells(page) if is_shown]
+    assert [line for code in shown for line in code.splitlines() if len(line) > 46] == []
+
+
 @pytest.mark.parametrize("page", WITH_CODE)
 def test_what_it_prints_owes_nothing_to_a_hidden_cell(page):
     from_hidden = set()

@@ -36,9 +36,10 @@ SHOWN = """async (slider) => {
     const digest = new Uint8Array(await crypto.subtle.digest("SHA-1", picture)).join();
     return [digest, explorer.querySelector(".result").textContent, slider.ariaValueText];
 }"""
-# Summaries that scroll sideways, and p-values in a table that lie beyond the edge of the screen.
-OUT_OF_SIGHT = """() => [...document.querySelectorAll(".cell_output pre, article thead th")]
-    .filter((box) => box.checkVisibility() && /P>\\||^p(-value)?$/.test(box.textContent.trim()))
+# Code or output that scrolls sideways, and p-values in a table that lie beyond the edge of the screen.
+OUT_OF_SIGHT = """() => [...document.querySelectorAll("article :is(pre, thead th)")]
+    .filter((box) => box.checkVisibility())
+    .filter((box) => box.matches("pre") || /P>\\||^p(-value)?$/.test(box.textContent.trim()))
     .filter((box) => box.scrollWidth > box.clientWidth + 1
         || box.getBoundingClientRect().right > innerWidth)
     .map((box) => box.textContent.slice(0, 60))"""
