@@ -61,7 +61,7 @@ sphinx:
       use_download_button: false
       back_to_top_button: false
       navigation_with_keys: false # the arrow keys belong to sliders and quizzes
-      article_header_start: [toggle-primary-sidebar, whereabouts]
+      article_header_start: [toggle-primary-sidebar, chapter_link]
       article_header_end: [search-button, theme-switcher]
       secondary_sidebar_items: []
       footer_content_items: []

@@ -29,7 +29,7 @@ def is_current(folder: Path) -> bool:
     return unchanged and all((folder / name).is_file() for name in record["files"])
 
 
-def build(
+def build_book(
     folder: Path, url: str | None = None, strict: bool = True, repository: str | None = None
 ) -> None:
     """Write the site into `folder`. If `strict`, a warning stops it and leaves the folder alone.

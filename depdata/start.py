@@ -48,7 +48,7 @@ def start(folder: Path, book_port: int | None, lab_port: int | None, browser: bo
             print(f"Your notebooks link to port {linked_port}. Use the book's address below.")
         if not site.is_current(book):
             # A new release of a library may warn. That must not keep a learner from working.
-            site.build(book, strict=False)
+            site.build_book(book, strict=False)
         with _jupyterlab(folder, lab_port) as (lab, lab_url):
             print(f"\n  The book:    {book_url}\n  JupyterLab:  {lab_url}\n")
             print(f"Your work is saved in {folder}. Press Ctrl-C here to stop.", flush=True)

@@ -16,10 +16,9 @@ from docutils import nodes
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from sphinx.application import Sphinx
 from sphinx.util import logging
-from sphinx.util.osutil import relative_uri
 
-from .built import BuiltPage, built_pages
-from .markup import TEMPLATES, Directive, line
+from .built import BuiltPage, built_pages, latex_of
+from .markup import TEMPLATES, Directive, download_link, line
 
 FILES = {"Canvas": "_downloads/questions-canvas.zip", "Moodle": "_downloads/questions-moodle.xml"}
 PROBLEMS = 10  # of each number exercise
@@ -29,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Option:
+    """One choice or, for a number, the answer or a slip."""
+
     text: str
     feedback: str
     is_right: bool
@@ -48,21 +49,19 @@ class BankQuestion:
 
 @dataclass
 class Bank:
+    """Questions that a platform imports under one title."""
+
     id: str
     title: str
     questions: list[BankQuestion] = field(default_factory=list)
 
 
 class BankLinks(Directive):
+    """The links that download the banks."""
+
     def run(self) -> list[nodes.Node]:
         links = [
-            line(
-                "a",
-                f"Download for {platform}",
-                css="reference download",
-                href=relative_uri(self.env.docname, path),
-                download=Path(path).name,
-            )
+            download_link(self.env.docname, path, f"Download for {platform}")
             for platform, path in FILES.items()
         ]
         return [line("p", *links, css="downloads banks")]
@@ -115,8 +114,8 @@ def _portable(html: str, for_canvas: bool = False) -> str:
     """The HTML without what works only in the book: its links, classes and colours in maths."""
     soup = BeautifulSoup(html, "html.parser")
     for maths in soup.select(".math"):
-        delimited = re.sub(r"\\(between|within)(?=\{)", "", maths.text.strip())
-        latex = delimited[2:-2].strip()
+        latex = latex_of(maths)
+        delimited = rf"\[{latex}\]" if maths.name == "div" else rf"\({latex}\)"
         # The form that Canvas's own equation editor saves. Moodle reads \( \) and \[ \].
         picture = {
             "class": "equation_image",

@@ -7,6 +7,8 @@ from .markup import Directive, block, line, raw
 
 
 class Titled(Directive):
+    """A panel whose title is fixed by its directive's name."""
+
     TITLES = {"report": "How to report it", "takeaways": "Takeaways"}
 
     def run(self) -> list[nodes.Node]:
@@ -32,6 +34,8 @@ class Terms(Directive):
 
 
 class Reveal(Directive):
+    """A question whose answer unfolds."""
+
     required_arguments = 1
 
     def run(self) -> list[nodes.Node]:
@@ -40,6 +44,8 @@ class Reveal(Directive):
 
 
 class GlossaryFilter(Directive):
+    """The box that page.js filters the glossary by."""
+
     def run(self) -> list[nodes.Node]:
         return [
             raw(

@@ -1,21 +1,20 @@
 """A chapter as one notebook. It is made from the built pages, which hold the computed numbers."""
 
-import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-from bs4 import BeautifulSoup, SoupStrainer, Tag
+from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 from nbformat import NotebookNode, v4
+from sphinx.application import Sphinx
 
 from depdata.paths import BOOK_URL
-from depdata.wheel import install_code
+from depdata.wheel import KERNEL, install_code
 
+from .built import article_of, latex_of
 from .execution import PRELUDE
 
-KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 LEFT_OUT = ".headerlink, .cell_output, .downloads, .toctree-wrapper, script, button, [hidden]"
 LEFT_OUT += ", .player, .about-voice"
 NEEDS_THE_PAGE = ".explorer, .question, .exercise, .activity"
@@ -24,27 +23,25 @@ CODE_HERE = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 class _Markdown(MarkdownConverter):
     def convert_span(self, element: Tag, text: str, *_: Any, **__: Any) -> str:
-        is_math = "math" in element.get_attribute_list("class")
-        return f"${element.text.strip()[2:-2].strip()}$" if is_math else text
+        return f"${latex_of(element)}$" if element.css.match(".math") else text
 
     def convert_div(self, element: Tag, text: str, *_: Any, **__: Any) -> str:
-        is_math = "math" in element.get_attribute_list("class")
-        return f"\n\n$${element.text.strip()[2:-2].strip()}$$\n\n" if is_math else f"\n\n{text}\n\n"
+        text = f"$${latex_of(element)}$$" if element.css.match(".math") else text
+        return f"\n\n{text}\n\n"
 
 
-def chapter_notebook(site: Path, pages: list[str]) -> NotebookNode:
+def chapter_notebook(app: Sphinx, pages: list[str]) -> NotebookNode:
     """The pages' text, code and explorers, after a cell that installs and imports all they need."""
     prelude = PRELUDE.read_text("utf-8").partition("\n")[2].strip()
-    title, *cells = (cell for page in pages for cell in _cells(site, page))
+    title, *cells = (cell for page in pages for cell in _cells(app, page))
     cells = [title, v4.new_code_cell(f"{install_code(BOOK_URL)}\n\n{prelude}"), *cells]
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"
     return v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
 
 
-def _cells(site: Path, page: str) -> Iterator[NotebookNode]:
-    html = (site / f"{page}.html").read_text("utf-8")
-    article = BeautifulSoup(html, "html.parser", parse_only=SoupStrainer("article"))
+def _cells(app: Sphinx, page: str) -> Iterator[NotebookNode]:
+    article = article_of(app, page)
     address = f"{BOOK_URL}{page}.html"
     code = _take_code(article)
     _link_to_page(article, address)
@@ -57,8 +54,6 @@ def _cells(site: Path, page: str) -> Iterator[NotebookNode]:
         element.name = "strong"
         element.wrap(article.new_tag("p"))
     markdown = _Markdown(heading_style="atx", bullets="-").convert_soup(article)
-    # The book's own colours for the two variances.
-    markdown = re.sub(r"\\(between|within)(?=\{)", "", markdown)
     for text, source in zip(markdown.split(CODE_HERE), [*code, ""], strict=True):
         if text.strip():
             yield v4.new_markdown_cell(text.strip())

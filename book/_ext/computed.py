@@ -10,13 +10,13 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
 
 from .execution import evaluate
-from .formats import with_minus_signs, written
+from .formats import format_value, with_minus_signs
 from .markup import Directive
 
 logger = logging.getLogger(__name__)
 
 
-def field(document: nodes.document, text: str, line: int) -> str:
+def _field(document: nodes.document, text: str, line: int) -> str:
     """The value of `expression:format`, as in the braces of an f-string."""
     expression, spec = " ".join(text.split()), ""
     try:
@@ -24,7 +24,7 @@ def field(document: nodes.document, text: str, line: int) -> str:
             ast.parse(expression, mode="eval")
         except SyntaxError:
             expression, _, spec = expression.rpartition(":")
-        return written(evaluate(document, expression), spec)
+        return format_value(evaluate(document, expression), spec)
     except Exception as error:
         place = f"{document['source']}:{line}"
         logger.warning("Cannot compute `%s`: %r", text, error, location=place)
@@ -35,7 +35,7 @@ def filled(
     document: nodes.document, text: str, line: int, typeset: Callable[[str], str] = with_minus_signs
 ) -> str:
     """The text with each `<<expression:format>>` replaced by its value."""
-    return re.sub(r"<<(.+?)>>", lambda m: typeset(field(document, m[1], line)), text, flags=re.S)
+    return re.sub(r"<<(.+?)>>", lambda m: typeset(_field(document, m[1], line)), text, flags=re.S)
 
 
 def _latex(number: str) -> str:
@@ -43,18 +43,24 @@ def _latex(number: str) -> str:
 
 
 class Eval(SphinxRole):
+    """A number in prose, written as inside the braces of an f-string."""
+
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        text = with_minus_signs(field(self.inliner.document, self.text, self.lineno))
+        text = with_minus_signs(_field(self.inliner.document, self.text, self.lineno))
         return [nodes.Text(re.sub(r"(?<=[<=]) |(?<=^p) ", "\N{NO-BREAK SPACE}", text))], []
 
 
 class InlineCalc(SphinxRole):
+    """Maths within a line, with numbers between `<<` and `>>`."""
+
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         latex = filled(self.inliner.document, self.text, self.lineno, _latex)
         return [nodes.math(latex, latex)], []
 
 
 class Calc(Directive):
+    """Displayed maths, with numbers between `<<` and `>>`."""
+
     def run(self) -> list[nodes.Node]:
         latex = filled(self.state.document, "\n".join(self.content), self.lineno, _latex)
         return [nodes.math_block(latex, latex, nowrap=False, number=None, label=None)]

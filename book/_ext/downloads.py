@@ -16,27 +16,28 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import ReferenceRole, SphinxRole
-from sphinx.util.osutil import relative_uri
 
 from depdata.paths import ACTIVITIES, BOOK_URL
 from depdata.wheel import WHEEL, install_code, write_wheel
 
 from .chapter_notebook import chapter_notebook
-from .markup import Block, Directive, block, line
+from .markup import Block, Directive, block, download_link, line
 
 # Colab opens only notebooks that are on GitHub. pages.yml pushes the published ones to this branch.
 COLAB = "https://colab.research.google.com/github/{repository}/blob/notebooks/{name}"
 
 
-class Activity(Directive):
+class ActivityPanel(Directive):
+    """An activity's description, with links to its notebook and data."""
+
     required_arguments = 1
     option_spec = {"data": directives.unchanged}
 
     def run(self) -> list[nodes.Node]:
         number = self.arguments[0]
         name = f"activity_{number.replace('.', '_')}.ipynb"
-        shutil.copyfile(ACTIVITIES / name, _place(self.env, name))
-        offers = links(self.env.docname, name, "Download the notebook")
+        shutil.copyfile(ACTIVITIES / name, _download_path(self.env, name))
+        offers = notebook_links(self.env.docname, name, "Download the notebook")
         offers += map(self._data, self.required("data").split())
         how = (
             "The notebook sets itself up, data included. "
@@ -60,7 +61,9 @@ class Activity(Directive):
         return link
 
 
-class Notebook(ReferenceRole):
+class NotebookLink(ReferenceRole):
+    """A link to a notebook that is made from MyST text and installs `depdata` itself."""
+
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         source = Path(self.env.relfn2path(self.target)[1])
         name = f"{source.stem}.ipynb"
@@ -72,28 +75,28 @@ class Notebook(ReferenceRole):
         notebook.cells.insert(first_code, install)
         for cell in notebook.cells:
             cell.source = cell.source.replace("](book/", f"]({BOOK_URL}book/")
-        jupytext.write(notebook, _place(self.env, name))
-        download, *colab = links(self.env.docname, name, self.title)
+        jupytext.write(notebook, _download_path(self.env, name))
+        download, *colab = notebook_links(self.env.docname, name, self.title)
         return [download, *([nodes.Text(" ("), *colab, nodes.Text(")")] if colab else [])], []
 
 
-class Wheel(SphinxRole):
+class WheelLink(SphinxRole):
+    """A link to the learner's wheel."""
+
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        href = relative_uri(self.env.docname, WHEEL)
-        return [line("a", self.text, css="reference download", href=href, download=WHEEL)], []
+        return [download_link(self.env.docname, WHEEL, self.text)], []
 
 
-def _place(env: BuildEnvironment, name: str) -> Path:
+def _download_path(env: BuildEnvironment, name: str) -> Path:
     folder = Path(env.app.outdir, "_downloads")
     folder.mkdir(parents=True, exist_ok=True)
     return folder / name
 
 
-def links(page: str, name: str, label: str) -> list[nodes.Node]:
+def notebook_links(page: str, name: str, label: str) -> list[nodes.Node]:
     """Download and, on a site that is published from GitHub, Open in Colab."""
-    href = relative_uri(page, f"_downloads/{name}")
     offers: list[nodes.Node] = [
-        line("a", label, css="reference download", href=href, download=name, data_book=BOOK_URL)
+        download_link(page, f"_downloads/{name}", label, data_book=BOOK_URL)
     ]
     if repository := os.environ.get("DEPDATA_REPOSITORY"):
         colab = COLAB.format(repository=repository, name=name)
@@ -108,7 +111,9 @@ def _chapter_file(index: str) -> str:
 def _offer_chapter(app: Sphinx, document: nodes.document) -> None:
     opener = document.next_node(lambda n: isinstance(n, Block) and "opener" in n["classes"])
     if opener and app.env.docname.endswith("/index"):
-        offers = links(app.env.docname, _chapter_file(app.env.docname), "Download as one notebook")
+        offers = notebook_links(
+            app.env.docname, _chapter_file(app.env.docname), "Download as one notebook"
+        )
         opener.parent.insert(opener.parent.index(opener) + 1, line("p", *offers, css="downloads"))
 
 
@@ -118,13 +123,13 @@ def _write_files(app: Sphinx, error: Exception | None) -> None:
     write_wheel(Path(app.outdir))
     for index, pages in app.env.toctree_includes.items():
         if index.endswith("/index"):
-            notebook = chapter_notebook(Path(app.outdir), [index, *pages])
-            nbformat.write(notebook, _place(app.env, _chapter_file(index)))
+            notebook = chapter_notebook(app, [index, *pages])
+            nbformat.write(notebook, _download_path(app.env, _chapter_file(index)))
 
 
 def setup(app: Sphinx) -> None:
-    app.add_directive("activity", Activity)
-    app.add_role("notebook", Notebook())
-    app.add_role("wheel", Wheel())
+    app.add_directive("activity", ActivityPanel)
+    app.add_role("notebook", NotebookLink())
+    app.add_role("wheel", WheelLink())
     app.connect("doctree-read", _offer_chapter)
     app.connect("build-finished", _write_files)

@@ -40,7 +40,7 @@ PRELUDE = Path(__file__).parents[1] / "prelude.py"
 PHONE_COLUMNS = 34  # characters; beyond this, a phone puts each row's name above its numbers
 
 
-class Page(NotebookClientBase):
+class PageClient(NotebookClientBase):
     """Stands in for myst-nb's kernel client while one page is read."""
 
     def start_client(self) -> None:
@@ -133,9 +133,9 @@ def _prepare(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
 
 def page_client(
     notebook: NotebookNode, source: str, nb_config: Any, logger: Any, read_fmt: Any = None
-) -> Page:
+) -> PageClient:
     """Stands in for myst-nb's `create_client`."""
-    return Page(notebook, Path(source), nb_config, logger)
+    return PageClient(notebook, Path(source), nb_config, logger)
 
 
 def setup(app: Sphinx) -> None:

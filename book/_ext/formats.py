@@ -12,10 +12,11 @@ def p_value(p: float) -> str:
 
 
 def p_equals(p: float) -> str:
+    """A p-value as a sentence has it, such as `p = 0.34` or `p < 0.001`."""
     return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
 
 
-def written(value: object, spec: str = "") -> str:
+def format_value(value: object, spec: str = "") -> str:
     """Beside Python's own formats, `p` is a p-value and `s` is any value as text."""
     if isinstance(value, str) and spec in ("", "s", "p") or spec == "s":
         return str(value)
@@ -28,4 +29,5 @@ def written(value: object, spec: str = "") -> str:
 
 
 def with_minus_signs(text: str) -> str:
+    """The text with a true minus sign for each hyphen that starts a number."""
     return re.sub(r"(?<![\w.)])-(?=\.?\d)", "\N{MINUS SIGN}", text)

@@ -6,6 +6,7 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
+from sphinx.util.osutil import relative_uri
 from sphinx.writers.html5 import HTML5Translator
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -30,7 +31,14 @@ def line(tag: str, *children: nodes.Node | str, css: str = "", **attributes: str
     return Line("", "", *text, tag=tag, classes=css.split(), html=attributes)
 
 
+def download_link(page: str, path: str, label: str, **attributes: str) -> Line:
+    """A link from a page that saves the file at this path in the site."""
+    href, name = relative_uri(page, path), Path(path).name
+    return line("a", label, css="reference download", href=href, download=name, **attributes)
+
+
 def raw(html: str) -> nodes.raw:
+    """HTML that goes into the page as it is."""
     return nodes.raw("", html, format="html")
 
 

@@ -14,6 +14,8 @@ from .markup import Block, Directive, block, line, template
 
 
 class Narration(Directive):
+    """The player, after a note on whose voice it is."""
+
     def run(self) -> list[nodes.Node]:
         return [template("narration.html"), block("div", template("player.html"), css="player")]
 

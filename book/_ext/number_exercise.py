@@ -9,13 +9,15 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from sphinx.application import Sphinx
 
-from book.exercises.problem import Problem, draw_problems
+from book.exercises.problem import NumberProblem, draw_problems
 
 from .markup import block, line, raw, template
 from .questions import Answerable
 
 
 class NumberExercise(Answerable):
+    """A form that carries all the problems of one function in book/exercises/."""
+
     required_arguments = 1
     has_content = False
 
@@ -52,7 +54,7 @@ MARKDOWN = MarkdownIt("commonmark", {"typographer": True}).enable("smartquotes")
 MARKDOWN.use(dollarmath_plugin, renderer=_maths)
 
 
-def _as_data(problem: Problem) -> dict[str, Any]:
+def _as_data(problem: NumberProblem) -> dict[str, Any]:
     places = {0: "the nearest whole number", 1: "one decimal place"}.get(
         problem.decimals, f"{problem.decimals} decimal places"
     )

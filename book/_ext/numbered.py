@@ -47,23 +47,14 @@ class Numbered(Directive):
 
 
 class Panel(Numbered):
+    """A box, an equation or a worked example: a framed passage under a numbered title."""
+
     def run(self) -> list[nodes.Node]:
+        self.kind = self.name.replace("-", " ").title()
         panel = block("div", css=f"panel {self.name}")
         panel += line("p", *self.heading(panel), css="panel-title")
         panel += self.body()
         return [panel]
-
-
-class Box(Panel):
-    kind = "Box"
-
-
-class Equation(Panel):
-    kind = "Equation"
-
-
-class WorkedExample(Panel):
-    kind = "Worked Example"
 
 
 def _link_mentions(app: Sphinx, document: nodes.document) -> None:
@@ -107,7 +98,6 @@ def _link(app: Sphinx, mention: str, parent: nodes.Element) -> nodes.Node:
 
 
 def setup(app: Sphinx) -> None:
-    app.add_directive("box", Box)
-    app.add_directive("equation", Equation)
-    app.add_directive("worked-example", WorkedExample)
+    for name in ("box", "equation", "worked-example"):
+        app.add_directive(name, Panel)
     app.connect("doctree-read", _link_mentions)

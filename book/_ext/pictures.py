@@ -26,6 +26,8 @@ PHONE = "(max-width: 540px)"
 
 
 class Picture(Numbered):
+    """A directive that draws files into the site."""
+
     kind = "Figure"
 
     def value(self, expression: str) -> Any:
@@ -43,6 +45,8 @@ class Picture(Numbered):
 
 
 class Chart(Picture):
+    """A figure, drawn once for a wide page and once for a phone."""
+
     option_spec = {"draw": directives.unchanged, "alt": directives.unchanged}
 
     def run(self) -> list[nodes.Node]:

@@ -33,6 +33,8 @@ class Answerable(Directive):
 
 
 class Question(Answerable):
+    """A multiple-choice question, with a reason under each option."""
+
     def run(self) -> list[nodes.Node]:
         *stem, choices = self.body()
         if not stem or not isinstance(choices, nodes.bullet_list):
@@ -83,6 +85,8 @@ class Question(Answerable):
 
 
 class Completion(Directive):
+    """The reflection and the printed record that end an assessment."""
+
     def run(self) -> list[nodes.Node]:
         prompt = block("div", *self.body())
         prompt["ids"] = ["reflection-prompt"]

@@ -29,6 +29,8 @@ NAMED = re.compile(r"(?:Section|Chapter) \w+")
 
 @dataclass
 class Passage:
+    """A part of a page that a search can lead to."""
+
     page: int
     anchor: str
     heading: str

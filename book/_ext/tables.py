@@ -9,7 +9,7 @@ from docutils.parsers.rst import directives
 from sphinx.application import Sphinx
 
 from .execution import evaluate
-from .formats import with_minus_signs, written
+from .formats import format_value, with_minus_signs
 from .markup import Line, block, line
 from .numbered import Numbered
 
@@ -22,6 +22,8 @@ Cell = Sequence[nodes.Node]
 
 
 class DataTable(Numbered):
+    """A captioned table, from a DataFrame or written in Markdown."""
+
     kind = "Table"
     option_spec = {"frame": directives.unchanged, "formats": directives.unchanged}
 
@@ -54,7 +56,7 @@ class DataTable(Numbered):
 def _cell(value: object, spec: str) -> str:
     if pd.isna(value):
         return ""
-    return with_minus_signs(written(value, "s" if isinstance(value, str) else spec))
+    return with_minus_signs(format_value(value, "s" if isinstance(value, str) else spec))
 
 
 def _table(rows: Sequence[Sequence[Cell]], right: Sequence[bool]) -> nodes.Element:

@@ -82,10 +82,10 @@ function reportCompletion() {
     byId(id).textContent = text;
     byId(id).classList.toggle("done", done);
   };
-  tick("questions-standing", !open.length, score);
-  tick("reflection-standing", words >= needed, `${counted(words, "word")} of reflection (at least ${needed})`);
+  tick("questions-progress", !open.length, score);
+  tick("reflection-progress", words >= needed, `${counted(words, "word")} of reflection (at least ${needed})`);
   const verdict = complete ? "You have completed the lesson." : "The lesson is not complete yet.";
-  if (byId("standing-verdict").textContent !== verdict) byId("standing-verdict").textContent = verdict;
+  if (byId("progress-verdict").textContent !== verdict) byId("progress-verdict").textContent = verdict;
   const links = open.map((question) =>
     Object.assign(document.createElement("a"), {
       href: `#${question.id}`,
@@ -132,7 +132,7 @@ function runCompletion() {
   byId("check-all").addEventListener("click", () => {
     for (const question of questions) if (question.dataset.state === "picked") choose(question, "answers");
     saveProgress();
-    byId("standing-verdict").focus();
+    byId("progress-verdict").focus();
   });
   byId("print-record").addEventListener("click", () => print());
   byId("clear-progress").addEventListener("click", () => {

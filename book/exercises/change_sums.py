@@ -2,15 +2,16 @@
 
 from numpy.random import RandomState
 
-from .problem import Problem, number_between, working
+from .problem import NumberProblem, number_between, working
 
 
-def extra_change_in_a_trial(rng: RandomState) -> Problem:
+def extra_change_in_a_trial(rng: RandomState) -> NumberProblem:
+    """Multiply an interaction per month by the length of a trial."""
     arm, slope = number_between(rng, 0.5, 2.5, 1), number_between(rng, -0.2, -0.05, 2)
     interaction = int(rng.choice([-1, -1, -1, 1])) * number_between(rng, 0.08, 0.4, 2)
     months = int(rng.choice([9, 12, 18, 24]))
     answer = months * interaction
-    return Problem(
+    return NumberProblem(
         "A trial's mixed model for blood pressure has time in months, and control as the "
         f"reference arm. The coefficients are ${arm:.1f}$ for the arm, ${slope:.2f}$ for time and "
         f"${interaction:.2f}$ for their interaction. What is the extra change in the intervention "
@@ -36,9 +37,10 @@ def extra_change_in_a_trial(rng: RandomState) -> Problem:
     )
 
 
-def odds_ratio_over_time(rng: RandomState) -> Problem:
+def odds_ratio_over_time(rng: RandomState) -> NumberProblem:
+    """Compound a monthly odds ratio."""
     monthly, months = number_between(rng, 1.03, 1.12, 3), int(rng.choice([6, 9, 12, 18]))
-    return Problem(
+    return NumberProblem(
         f"In a trial of adherence, the odds ratio for the interaction of arm and time is "
         f"{monthly:.3f} a month. What is it over {months} months?",
         answer=monthly**months,
@@ -58,11 +60,12 @@ def odds_ratio_over_time(rng: RandomState) -> Problem:
     )
 
 
-def proportion_from_an_odds_ratio(rng: RandomState) -> Problem:
+def proportion_from_an_odds_ratio(rng: RandomState) -> NumberProblem:
+    """Apply an odds ratio to the control arm's proportion."""
     control, ratio = number_between(rng, 0.2, 0.6, 2), number_between(rng, 1.5, 4.5, 1)
     odds = control / (1 - control)
     answer = ratio * odds / (1 + ratio * odds)
-    return Problem(
+    return NumberProblem(
         f"At a trial's last visit, {control:.0%} of the control arm adhere to treatment. The "
         f"population-averaged odds ratio for the intervention is {ratio:.1f} at that visit. "
         "What proportion of the intervention arm adhere?",

@@ -4,7 +4,7 @@ from math import sqrt
 
 from numpy.random import RandomState
 
-from .problem import Problem, number_between, one_of, working
+from .problem import NumberProblem, number_between, one_of, working
 
 SURVEYS = [
     ("pupils", "schools", "a fitness score"),
@@ -14,11 +14,12 @@ SURVEYS = [
 ]
 
 
-def icc_from_variances(rng: RandomState) -> Problem:
+def icc_from_variances(rng: RandomState) -> NumberProblem:
+    """Divide the variance between clusters by the total."""
     people, clusters, outcome = one_of(rng, *SURVEYS)
     between, within = number_between(rng, 4, 40, 1), number_between(rng, 60, 140, 1)
     total = between + within
-    return Problem(
+    return NumberProblem(
         f"A survey records {outcome} for {people} in many {clusters}. The variance is "
         f"{between:.1f} between {clusters} and {within:.1f} within them. What is the ICC?",
         answer=between / total,
@@ -43,12 +44,13 @@ def icc_from_variances(rng: RandomState) -> Problem:
     )
 
 
-def survey_design_effect(rng: RandomState) -> Problem:
+def survey_design_effect(rng: RandomState) -> NumberProblem:
+    """Find the cluster size, and from it the design effect."""
     people, clusters, _ = one_of(rng, *SURVEYS)
     count, size = rng.randint(10, 41), rng.randint(8, 61)
     icc = number_between(rng, 0.04, 0.2, 2)
     deff = 1 + (size - 1) * icc
-    return Problem(
+    return NumberProblem(
         f"A survey has {count * size:,} {people} in {count} {clusters} of equal size. "
         f"The ICC is {icc:.2f}. What is the design effect?",
         answer=deff,
@@ -72,12 +74,13 @@ def survey_design_effect(rng: RandomState) -> Problem:
     )
 
 
-def survey_effective_size(rng: RandomState) -> Problem:
+def survey_effective_size(rng: RandomState) -> NumberProblem:
+    """Find the design effect, and divide the sample size by it."""
     people, clusters, _ = one_of(rng, *SURVEYS)
     count, size = rng.randint(12, 41), 5 * rng.randint(2, 11) + 1
     icc = number_between(rng, 0.02, 0.15, 2)
     n, deff = count * size, 1 + (size - 1) * icc
-    return Problem(
+    return NumberProblem(
         f"A survey takes {size} {people} from each of {count} {clusters}. The ICC is {icc:.2f}. "
         "For estimating a mean, what is the effective sample size?",
         answer=n / deff,
@@ -103,10 +106,11 @@ def survey_effective_size(rng: RandomState) -> Problem:
     )
 
 
-def corrected_standard_error(rng: RandomState) -> Problem:
+def corrected_standard_error(rng: RandomState) -> NumberProblem:
+    """Inflate a naive standard error by the root of the design effect."""
     people, clusters, outcome = one_of(rng, *SURVEYS)
     naive, deff = number_between(rng, 0.3, 1.5, 2), number_between(rng, 1.5, 7, 1)
-    return Problem(
+    return NumberProblem(
         f"A report compares {outcome} between urban and rural {clusters}. It treats the {people} "
         f"as independent, and gives a standard error of {naive:.2f}. The design effect is "
         f"{deff:.1f}. What should the standard error be?",

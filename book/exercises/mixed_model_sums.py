@@ -4,17 +4,18 @@ from math import sqrt
 
 from numpy.random import RandomState
 
-from .problem import Problem, number_between, working
+from .problem import NumberProblem, number_between, working
 
 
-def shrunken_mean(rng: RandomState) -> Problem:
+def shrunken_mean(rng: RandomState) -> NumberProblem:
+    """Pull one clinic's mean towards the overall mean."""
     between, within, size = rng.randint(8, 31), rng.randint(60, 141), rng.randint(3, 16)
     overall = rng.randint(120, 136)
     distance = int(rng.choice([-1, 1]) * rng.randint(6, 15))
     raw, noise = overall + distance, within / size
     weight = between / (between + noise)
     answer = overall + weight * distance
-    return Problem(
+    return NumberProblem(
         f"Mean blood pressure over all clinics is {overall} mmHg. The variance is {between} "
         f"between clinics and {within} within them. One clinic's {size} patients have a mean of "
         f"{raw} mmHg. What is that clinic's shrunken mean?",
@@ -46,10 +47,11 @@ def shrunken_mean(rng: RandomState) -> Problem:
     )
 
 
-def range_of_clinics(rng: RandomState) -> Problem:
+def range_of_clinics(rng: RandomState) -> NumberProblem:
+    """Turn a model's printed variance into a 95% range of clinic means."""
     between, within = number_between(rng, 6, 40, 1), number_between(rng, 60, 130, 1)
     mean, sd = number_between(rng, 118, 138, 1), sqrt(between)
-    return Problem(
+    return NumberProblem(
         "The summary of a mixed model for blood pressure, with no predictors, shows `Intercept` "
         f"{mean:.1f}, `Scale` {within:.1f} and `clinic_id Var` {between:.1f}. About 95% of "
         "clinics have true means within 1.96 standard deviations of the intercept. "
@@ -77,12 +79,13 @@ def range_of_clinics(rng: RandomState) -> Problem:
     )
 
 
-def prediction_in_a_clinic(rng: RandomState) -> Problem:
+def prediction_in_a_clinic(rng: RandomState) -> NumberProblem:
+    """Add a known clinic's effect to the fixed effects."""
     intercept, slope = number_between(rng, 98, 110, 1), number_between(rng, 0.3, 0.6, 2)
     smoker, age = number_between(rng, 3, 7, 1), rng.randint(35, 76)
     effect = int(rng.choice([-1, 1])) * number_between(rng, 1.5, 8, 1)
     typical = intercept + slope * age + smoker
-    return Problem(
+    return NumberProblem(
         f"A mixed model for blood pressure has an intercept of {intercept:.1f} mmHg. Each year of "
         f"age adds {slope:.2f}, and smoking adds {smoker:.1f}. What does it predict for a smoker "
         f"aged {age}, at a clinic whose estimated effect is ${effect:+.1f}$?",

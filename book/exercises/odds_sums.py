@@ -5,15 +5,16 @@ from math import exp, pi
 from numpy.random import RandomState
 from scipy.special import expit
 
-from .problem import Problem, number_between, working
+from .problem import NumberProblem, number_between, working
 
 LATENT_VARIANCE = pi**2 / 3
 
 
-def odds_ratio_limit(rng: RandomState) -> Problem:
+def odds_ratio_limit(rng: RandomState) -> NumberProblem:
+    """Find a confidence limit in log-odds, and then as an odds ratio."""
     beta, se = number_between(rng, 0.3, 1.2, 2), number_between(rng, 0.12, 0.4, 2)
     limit = beta - 1.96 * se
-    return Problem(
+    return NumberProblem(
         f"A GEE for referral gives smoking a coefficient of {beta:.2f} in log-odds, with a "
         f"sandwich standard error of {se:.2f}. What is the lower 95% confidence limit of the "
         "odds ratio? Use 1.96 standard errors.",
@@ -35,12 +36,13 @@ def odds_ratio_limit(rng: RandomState) -> Problem:
     )
 
 
-def risk_in_a_clinic(rng: RandomState) -> Problem:
+def risk_in_a_clinic(rng: RandomState) -> NumberProblem:
+    """Turn a GLMM's log-odds into a probability at a high-referring clinic."""
     intercept, beta = number_between(rng, -2.2, -0.6, 2), number_between(rng, 0.3, 0.9, 2)
     variance = number_between(rng, 0.15, 0.7, 2)
     sd = variance**0.5
     log_odds = intercept + beta + sd
-    return Problem(
+    return NumberProblem(
         f"A logistic GLMM for referral has an intercept of ${intercept:.2f}$, a coefficient of "
         f"{beta:.2f} for smoking, and a clinic variance of {variance:.2f}. What is a smoker's "
         "probability of referral at a clinic one standard deviation above the typical one?",
@@ -65,11 +67,12 @@ def risk_in_a_clinic(rng: RandomState) -> Problem:
     )
 
 
-def icc_on_the_latent_scale(rng: RandomState) -> Problem:
+def icc_on_the_latent_scale(rng: RandomState) -> NumberProblem:
+    """Find a logistic GLMM's ICC from a reported standard deviation."""
     sd = number_between(rng, 0.4, 1.8, 2)
     variance = sd**2
     icc = variance / (variance + LATENT_VARIANCE)
-    return Problem(
+    return NumberProblem(
         "A paper fits a logistic GLMM for vaccination, with a random intercept for each village. "
         f"It reports a standard deviation of {sd:.2f} between villages. "
         "What is the ICC on the latent scale?",
@@ -97,13 +100,14 @@ def icc_on_the_latent_scale(rng: RandomState) -> Problem:
     )
 
 
-def averaged_odds_ratio(rng: RandomState) -> Problem:
+def averaged_odds_ratio(rng: RandomState) -> NumberProblem:
+    """Average two clinics' risks, and see the odds ratio attenuate."""
     ratio = int(rng.choice([2, 3, 4, 5, 6]))
     before = [int(rng.choice([5, 10, 15, 20])) / 100, int(rng.choice([50, 60, 70, 80])) / 100]
     after = [round(ratio * risk / (1 - risk + ratio * risk), 3) for risk in before]
     unexposed, exposed = sum(before) / 2, sum(after) / 2
     answer = _odds(exposed) / _odds(unexposed)
-    return Problem(
+    return NumberProblem(
         f"Two clinics are the same size, and have the same proportion of smokers. Non-smokers' "
         f"risk of referral is {before[0]:.2f} at one and {before[1]:.2f} at the other. Smokers' "
         f"risks are {after[0]:.3f} and {after[1]:.3f}, so the odds ratio is {ratio} in each "

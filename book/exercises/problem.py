@@ -13,7 +13,7 @@ MAX_DRAWS = 2000
 
 
 @dataclass(frozen=True)
-class Problem:
+class NumberProblem:
     """A question with a number for its answer. All text is Markdown, with maths between `$`."""
 
     question: str
@@ -35,10 +35,10 @@ class Problem:
         return all(abs(one - other) > 3 * self.tolerance for one, other in pairs)
 
 
-def draw_problems(exercise: Callable[[RandomState], Problem]) -> list[Problem]:
+def draw_problems(exercise: Callable[[RandomState], NumberProblem]) -> list[NumberProblem]:
     """Fair problems with different answers, the same in every build."""
     rng = RandomState(crc32(exercise.__name__.encode()))
-    problems: dict[float, Problem] = {}
+    problems: dict[float, NumberProblem] = {}
     for _ in range(MAX_DRAWS):
         problem = exercise(rng)
         if problem.is_fair():

@@ -29,9 +29,9 @@ def sandwich(totals: pd.Series) -> Figure:
     ax.set(xlim=(0, 1), ylim=(0, 1))
     ax.axis("off")
     bread = "Bread\nthe variance that the model claims"
-    for bottom, height, colour in [(0.84, 0.14, style.ORANGE), (0.02, 0.14, style.ORANGE)]:
-        ax.add_patch(_layer(bottom, height, colour))
-        ax.text(0.5, bottom + height / 2, bread, ha="center", va="center")
+    for bottom in (0.84, 0.02):
+        ax.add_patch(_layer(bottom, 0.14, style.ORANGE))
+        ax.text(0.5, bottom + 0.07, bread, ha="center", va="center")
     ax.add_patch(_layer(0.2, 0.6, style.BLUE, fill=False))
     ax.text(0.5, 0.735, "Filling\nhow far whole clinics miss the fit", ha="center", va="center")
 

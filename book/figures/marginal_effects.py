@@ -20,6 +20,7 @@ def _line(fit: Any) -> np.ndarray:
 
 
 def fitted_curves(glmm: Any, gee: Any) -> Figure:
+    """Each clinic's GLMM curve, and their average beside the GEE curve."""
     figure, ax = style.figure(height=3.8)
     effects = np.ravel(pd.DataFrame.from_dict(dict(glmm.random_effects), orient="index"))
     clinics = ax.plot(SEVERITY, expit(np.add.outer(_line(glmm), effects)), c=style.PALE, lw=0.5)
@@ -32,7 +33,8 @@ def fitted_curves(glmm: Any, gee: Any) -> Figure:
     return figure
 
 
-def slopes_by_spread(means: pd.DataFrame) -> Figure:
+def attenuation_curves(means: pd.DataFrame) -> Figure:
+    """Both models' mean slopes and their ratio, against the SD of the clinic effects."""
     figure, (slopes, ratios) = style.panels(2, height=3, sharey=True)
     slopes.plot(means["glmm"], "s--", color=style.ORANGE, label="GLMM")
     slopes.plot(means["gee"], "o-", color=style.BLUE, label="GEE")

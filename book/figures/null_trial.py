@@ -8,6 +8,7 @@ from depdata import style
 
 
 def one_trial(trial: pd.DataFrame) -> Figure:
+    """A cluster trial's patients, with the mean of each clinic and of each arm."""
     figure, ax = style.figure()
     jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(trial))
     ax.plot(trial["clinic"] + jitter, trial["sbp"], ".", color=style.PALE, markersize=3)

@@ -8,20 +8,23 @@ from depdata import style
 from depdata.sliders import Explorer, Slider, explore
 
 
-def icc_quantiles(shares: np.ndarray, clusters: int, size: int, icc: float) -> np.ndarray:
+def icc_quantiles(probabilities: np.ndarray, clusters: int, size: int, icc: float) -> np.ndarray:
     """Exact quantiles of the REML estimate, for normal data in clusters of equal size."""
-    f = stats.f.ppf(shares, clusters - 1, clusters * (size - 1)) * (1 + size * icc / (1 - icc))
+    f = stats.f.ppf(probabilities, clusters - 1, clusters * (size - 1)) * (
+        1 + size * icc / (1 - icc)
+    )
     return np.maximum((f - 1) / (f - 1 + size), 0)
 
 
 def icc_precision() -> Explorer:
-    shares = (np.arange(2000) + 0.5) / 2000
+    """Show how widely the estimates of an ICC vary from study to study."""
+    probabilities = (np.arange(2000) + 0.5) / 2000
     edges = np.linspace(0, 0.8, 41)
 
     def draw(ax: Axes, clusters: int, size: int, icc: float) -> str:
         """A histogram of the ICCs that repeats of one study would estimate, with a dashed line
         at the true value. It narrows as clusters are added."""
-        estimates = icc_quantiles(shares, clusters, size, icc)
+        estimates = icc_quantiles(probabilities, clusters, size, icc)
         counts, _ = np.histogram(estimates, edges)
         ax.stairs(counts / counts.max(), edges, fill=True, color=style.BLUE, alpha=0.6)
         ax.axvline(icc, color=style.INK, linestyle="--", linewidth=1.2)

@@ -25,6 +25,7 @@ def clinic_strips(clinics: pd.DataFrame) -> Figure:
 
 
 def three_iccs(iccs: list[float]) -> Figure:
+    """The same ten simulated clinics at each ICC."""
     figure, axes = style.panels(len(iccs), height=2.5, sharey=True)
     for ax, icc in zip(axes, iccs, strict=True):
         draw_clinics(ax, icc, size=20)

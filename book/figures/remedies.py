@@ -15,6 +15,7 @@ from depdata.sliders import Explorer, Slider, explore
 
 
 def three_designs() -> Figure:
+    """Sketches of a nested, a cross-classified and a split-plot design."""
     figure, (nested, crossed, split) = style.panels(3, height=2.3)
     grids = {
         nested: ("Nested", "School", "Class", np.kron(np.eye(3), [1, 1])),
@@ -43,6 +44,7 @@ def three_designs() -> Figure:
 
 
 def real_and_shuffled(clinics: pd.DataFrame) -> Figure:
+    """Clinic means as recorded, and after the patients are shuffled between clinics."""
     figure, axes = style.panels(2, sharey=True)
     shuffled = clinics.assign(sbp=np.random.default_rng(0).permutation(clinics["sbp"]))
     for ax, title, data in zip(axes, ("As recorded", "Shuffled"), (clinics, shuffled), strict=True):
@@ -73,6 +75,8 @@ def method_intervals(table: pd.DataFrame) -> Figure:
 
 
 def confounding() -> Explorer:
+    """Show which methods survive a confounder that belongs to the clinic."""
+
     def draw(ax: Axes, strength: float, size: int) -> str:
         """Blood pressure against exercise, with a short line for every second clinic. A dashed
         line through all patients steepens as the confounding grows."""

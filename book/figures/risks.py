@@ -10,6 +10,7 @@ from depdata import style
 
 
 def counts_against_poisson(counts: pd.Series, means: pd.Series, top: int = 10) -> Figure:
+    """Observed counts beside those that the fitted means predict, pooled from `top` up."""
     figure, ax = style.figure(3)
     values = np.arange(top + 1)
     expected = stats.poisson.pmf(values[:-1, None], means.to_numpy()).sum(axis=1)
@@ -23,6 +24,7 @@ def counts_against_poisson(counts: pd.Series, means: pd.Series, top: int = 10) -
 
 
 def risk_by_size(sizes: pd.Series, risks: pd.Series) -> Figure:
+    """Each unit's risk against its size, with the weighted and unweighted averages."""
     figure, ax = style.figure()
     ax.plot(sizes, risks, "o", color=style.GREY, markersize=4, clip_on=False)
     ax.axhline(np.average(risks, weights=sizes), color=style.BLUE, label="Average over births")

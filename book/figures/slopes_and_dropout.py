@@ -15,6 +15,7 @@ AXES = {"xticks": YEARS, "xlabel": "Year", "ylabel": "SBP (mmHg)"}
 
 
 def trajectories(cohort: pd.DataFrame) -> Figure:
+    """Thirty people's readings, and the mean of everyone."""
     figure, ax = style.figure()
     wide = cohort.pivot(index="year", columns="id", values="sbp")
     ax.plot(wide.iloc[:, :30], color=style.PALE, linewidth=0.8)
@@ -25,6 +26,7 @@ def trajectories(cohort: pd.DataFrame) -> Figure:
 
 
 def random_slopes() -> Explorer:
+    """Show how the spread of slopes, and their link with intercepts, fan the lines out."""
     # Evenly spread normal values, paired so that the picture has no chance correlation.
     level = ndtri((np.arange(31) + 0.5) / 31)
     own = level[(12 * np.arange(31) + 16) % 31]
@@ -52,6 +54,8 @@ def random_slopes() -> Explorer:
 
 
 def dropout_bias() -> Explorer:
+    """Show what each method fits after people leave, by the reason for leaving."""
+
     def draw(ax: Axes, reason: str, odds_ratio: float) -> str:
         """The true mean blood pressure over three years as a wide band, with the lines that
         complete cases, an independence GEE and a mixed model fit after drop-out."""
@@ -82,6 +86,7 @@ def dropout_bias() -> Explorer:
 
 
 def estimates_by_method(results: pd.DataFrame) -> Figure:
+    """Each method's mean estimate and 95% range, in a panel for each reason for leaving."""
     figure, axes = style.panels(len(dropout.REASONS), height=2.7, sharex=True, sharey=True)
     for ax, reason, kind in zip(axes, dropout.REASONS, ("MCAR", "MAR", "MNAR"), strict=True):
         estimates = results.loc[reason].drop(columns="lost")

@@ -23,6 +23,7 @@ def _matrix(ax: Axes, correlation: np.ndarray) -> None:
 
 
 def fitted_matrices(matrices: dict[str, np.ndarray]) -> Figure:
+    """A shaded grid for each fitted working correlation."""
     figure, axes = style.panels(len(matrices), height=2.4)
     for ax, (name, correlation) in zip(axes, matrices.items(), strict=True):
         _matrix(ax, correlation)
@@ -31,6 +32,7 @@ def fitted_matrices(matrices: dict[str, np.ndarray]) -> Figure:
 
 
 def structures() -> Explorer:
+    """Show the pattern that each working correlation assumes."""
     irregular = np.array([[0, 7, 3, 5], [7, 0, 6, 4], [3, 6, 0, 9], [5, 4, 9, 0]]) / 9
 
     def draw(ax: Axes, structure: str, alpha: float) -> str:
@@ -56,6 +58,8 @@ def structures() -> Explorer:
 
 
 def naive_error_ratios() -> Explorer:
+    """Show the naive standard error erring one way for arm and the other way for time."""
+
     def draw(ax: Axes, rho: float, visits: int) -> str:
         """Two bars start from a ratio of 1. The bar for a time-invariant predictor runs towards
         smaller ratios, and the bar for time towards larger ones."""

@@ -51,6 +51,7 @@ def differences(answer: Any, target: Any, key: Key, margin: float = 1) -> list[s
 
 
 def rounded(answer: Any, decimals: int | dict[str, int]) -> Any:
+    """An answer with its numbers rounded. Letters and ids stay as they are."""
     if isinstance(answer, dict):
         return {part: round(number, _setting(decimals, part)) for part, number in answer.items()}
     return round(answer, _setting(decimals, "")) if isinstance(answer, float) else answer
@@ -142,5 +143,6 @@ def _label(text: str) -> str:
 
 
 def in_words(names: list[str], joiner: str = "and") -> str:
+    """The names as a sentence lists them: `a`, `b` and `c`."""
     *others, last = [f"`{name}`" for name in names]
     return f"{', '.join(others)} {joiner} {last}" if others else last

@@ -15,12 +15,16 @@ Answer = float | str | dict[str, float] | list[str]
 
 @dataclass(frozen=True)
 class Mistake:
+    """What a known wrong solution gives, and the hint that it earns."""
+
     hint: str
     values: list[Answer]  # one a case
 
 
 @dataclass(frozen=True)
 class Key:
+    """All that is needed to judge one task: its inputs, right answers and known mistakes."""
+
     name: str
     title: str
     arguments: list[list[Any]]  # one list a case: see inputs.py

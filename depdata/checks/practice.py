@@ -28,6 +28,8 @@ ONLY_THE_EXAMPLE = (
 
 @dataclass(frozen=True)
 class PublicTask:
+    """A task as the self-check knows it, with none of the hidden data."""
+
     points: float
     parameters: list[str]
     version: str | None  # changes with what the task asks; version 0.1 wrote none
@@ -145,6 +147,7 @@ def public_tasks(packed: str) -> dict[str, PublicTask]:
 
 
 def observe_cases(function: Any, key: Key) -> list[dict[str, Any]]:
+    """What the function gives or raises for each of the key's cases."""
     return [observe(function, case) for case in key.arguments]
 
 

@@ -1,11 +1,11 @@
 from .arm_by_time import adherence as adherence
 from .arm_by_time import interaction as interaction
-from .clinic_effects import odds_ratios as odds_ratios
 from .clinic_effects import shrinkage as shrinkage
+from .clinic_effects import two_odds_ratios as two_odds_ratios
 from .cluster_trials import false_positives as false_positives
 from .cluster_trials import trial_planner as trial_planner
-from .icc_and_deff import design_effect as design_effect
-from .icc_and_deff import icc as icc
+from .icc_and_deff import clinic_spread as clinic_spread
+from .icc_and_deff import effective_patients as effective_patients
 from .risks_and_rates import odds_and_risks as odds_and_risks
 from .risks_and_rates import overdispersion as overdispersion
 from .trial_analysis import baseline_adjustment as baseline_adjustment

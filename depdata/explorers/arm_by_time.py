@@ -35,7 +35,7 @@ def _relative_to_control(difference: float) -> str:
 
 
 def interaction() -> Explorer:
-    """What each coefficient of `arm * visit` does to the two arms' lines.
+    """Show what each coefficient of `arm * visit` does to the two arms' lines.
 
     Returns:
         Sliders and a plot, which a notebook shows.
@@ -80,7 +80,7 @@ def interaction() -> Explorer:
 
 
 def adherence() -> Explorer:
-    """What an odds ratio per month means for the proportion adherent.
+    """Show what an odds ratio per month means for the proportion adherent.
 
     Returns:
         Sliders and a plot, which a notebook shows.

@@ -26,7 +26,7 @@ def average_risk(log_odds: np.ndarray, variance: float) -> np.ndarray:
 
 
 def shrinkage() -> Explorer:
-    """How far a mixed model pulls each clinic's effect towards zero.
+    """Show how far a mixed model pulls each clinic's effect towards zero.
 
     Returns:
         Sliders and a plot, which a notebook shows.
@@ -71,14 +71,14 @@ def shrinkage() -> Explorer:
     )
 
 
-def odds_ratios() -> Explorer:
-    """How variance between clusters pulls the population-averaged odds ratio towards 1.
+def two_odds_ratios() -> Explorer:
+    """Show how variance between clusters pulls the population-averaged odds ratio towards 1.
 
     Returns:
         Sliders and a plot, which a notebook shows.
 
     Example:
-        >>> explorer = depdata.explorers.odds_ratios()
+        >>> explorer = depdata.explorers.two_odds_ratios()
     """
     exposure = np.linspace(-4, 4, 41)
     standard_effects = ndtri(np.linspace(0.05, 0.95, 10))

@@ -12,7 +12,7 @@ STUDIES = 500
 
 
 def false_positives() -> Explorer:
-    """The naive test beside the cluster-aware one, in 500 trials with no true effect.
+    """Show the naive test beside the cluster-aware one, in 500 trials with no true effect.
 
     Returns:
         Sliders and a plot, which a notebook shows.
@@ -58,7 +58,7 @@ def false_positives() -> Explorer:
 
 
 def trial_planner() -> Explorer:
-    """The clusters that a two-arm trial needs, at the 5% level.
+    """Show the clusters that a two-arm trial needs, at the 5% level.
 
     Returns:
         Sliders and a plot, which a notebook shows.

@@ -30,14 +30,14 @@ def draw_clinics(ax: Axes, icc: float, size: int) -> np.ndarray:
     return sbp.mean(axis=1)
 
 
-def icc() -> Explorer:
-    """How clinics move apart, and their patients draw together, as the ICC rises.
+def clinic_spread() -> Explorer:
+    """Show how clinics move apart, and their patients draw together, as the ICC rises.
 
     Returns:
         Sliders and a plot, which a notebook shows.
 
     Example:
-        >>> explorer = depdata.explorers.icc()
+        >>> explorer = depdata.explorers.clinic_spread()
     """
 
     def draw(ax: Axes, icc: float, size: int) -> str:
@@ -57,14 +57,14 @@ def icc() -> Explorer:
     )
 
 
-def design_effect() -> Explorer:
-    """How little more patients add, once the ICC is above zero.
+def effective_patients() -> Explorer:
+    """Show how little more patients add, once the ICC is above zero.
 
     Returns:
         Sliders and a plot, which a notebook shows.
 
     Example:
-        >>> explorer = depdata.explorers.design_effect()
+        >>> explorer = depdata.explorers.effective_patients()
     """
     sizes = np.arange(1, 51)
 

@@ -10,7 +10,14 @@ from depdata.sliders import Explorer, Slider, explore
 
 
 def odds_and_risks() -> Explorer:
-    """Show how far an odds ratio is from the risk ratio, as the outcome becomes common."""
+    """Show how far an odds ratio is from the risk ratio, as the outcome becomes common.
+
+    Returns:
+        Sliders and a plot, which a notebook shows.
+
+    Example:
+        >>> explorer = depdata.explorers.odds_and_risks()
+    """
 
     def draw(ax: Axes, risk: float, risk_ratio: float) -> str:
         """The risk ratio is a level line. The odds ratio is a curve that starts on that line for a
@@ -40,7 +47,14 @@ def odds_and_risks() -> Explorer:
 
 
 def overdispersion() -> Explorer:
-    """Show negative binomial counts beside Poisson counts with the same mean."""
+    """Show negative binomial counts beside Poisson counts with the same mean.
+
+    Returns:
+        Sliders and a plot, which a notebook shows.
+
+    Example:
+        >>> explorer = depdata.explorers.overdispersion()
+    """
     counts = np.arange(13)
 
     def draw(ax: Axes, mean: float, alpha: float) -> str:

@@ -15,7 +15,14 @@ NAIVE, SANDWICH, CORRECTED = "Naive", "Plain sandwich", "CR2 with t"
 
 
 def baseline_adjustment() -> Explorer:
-    """Show the precision of final values, change scores and ANCOVA in a randomised trial."""
+    """Show the precision of final values, change scores and ANCOVA in a randomised trial.
+
+    Returns:
+        Sliders and a plot, which a notebook shows.
+
+    Example:
+        >>> explorer = depdata.explorers.baseline_adjustment()
+    """
 
     def variances(r: np.ndarray) -> list[np.ndarray]:
         return [np.ones_like(r), 2 * (1 - r), 1 - r**2]
@@ -50,7 +57,14 @@ def baseline_adjustment() -> Explorer:
 
 
 def interval_coverage() -> Explorer:
-    """Show how often three 95% intervals hold the truth, in 1,000 simulated cluster trials."""
+    """Show how often three 95% intervals hold the truth, in 1,000 simulated cluster trials.
+
+    Returns:
+        Sliders and a plot, which a notebook shows.
+
+    Example:
+        >>> explorer = depdata.explorers.interval_coverage()
+    """
     truth = RISKS[1] - RISKS[0]
 
     def draw(ax: Axes, clusters: int, sizes: str, method: str) -> str:

@@ -18,7 +18,7 @@ def sentence(explorer, **values):
     return explorer.function(Figure().add_subplot(), **values)
 
 
-@pytest.mark.parametrize("name", ["shrinkage", "odds_ratios", "interaction", "adherence"])
+@pytest.mark.parametrize("name", ["shrinkage", "two_odds_ratios", "interaction", "adherence"])
 def test_every_setting_has_its_own_sentence_and_stays_inside_fixed_axes(name):
     explorer = getattr(depdata.explorers, name)()
     settings = list(product(*(slider.values for slider in explorer.sliders.values())))
@@ -56,7 +56,7 @@ def test_averaging_pulls_a_log_odds_ratio_towards_zero(variance, slope):
 
 
 def test_with_no_clinic_variance_the_two_odds_ratios_are_equal():
-    words = sentence(depdata.explorers.odds_ratios(), variance=0, odds_ratio=2.5)
+    words = sentence(depdata.explorers.two_odds_ratios(), variance=0, odds_ratio=2.5)
     assert words.count("2.50") == 2
 
 
@@ -70,3 +70,26 @@ def test_the_interaction_is_told_apart_from_the_difference_at_the_start():
 def test_a_monthly_odds_ratio_compounds():
     words = sentence(depdata.explorers.adherence(), odds_ratio=1.2, start=0.4)
     assert "2.99 over 6 months and 26.62 over 18" in words
+
+
+def move(widget, **readouts):
+    *sliders, image, words, _caption = widget.children
+    before = bytes(image.value)
+    for slider, readout in zip(sliders, readouts.values(), strict=True):
+        slider.value = readout
+    assert bytes(image.value) != before
+    return words.value
+
+
+def test_the_simulator_reports_false_positive_rates():
+    widget = depdata.explorers.false_positives().widget()
+    words = move(widget, clusters="100", size="200", icc="0.20", alpha="0.10")
+    rates = depdata.false_positive_rates(100, 200, 0.2, 0.1)
+    assert f"naive test is significant in {rates['naive']:.1%}" in words
+    assert f"cluster-aware test is significant in {rates['cluster_aware']:.1%}" in words
+
+
+def test_the_planner_reports_clusters_needed():
+    widget = depdata.explorers.trial_planner().widget()
+    words = move(widget, size="10", icc="0.10", effect="0.2", power="90%")
+    assert f"you need {depdata.clusters_needed(10, 0.1, 0.2, power=0.9)} clusters" in words

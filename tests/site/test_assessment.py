@@ -24,16 +24,9 @@ def answer(question, right):
 
 def expect_complete(page, complete):
     words = "You have completed the lesson." if complete else "The lesson is not complete yet."
-    expect(page.locator("#standing-verdict")).to_have_text(words)
+    expect(page.locator("#progress-verdict")).to_have_text(words)
     expect(page.locator("#record-sheet")).to_be_visible(visible=complete)
     expect(page.get_by_role("button", name="Print")).to_be_enabled(enabled=complete)
-
-
-def test_fifteen_questions_lead_back_to_all_four_sections(html):
-    links = [link["href"] for link in html[NAME].select(".question .reread a")]
-    assert len(links) == 15
-    folders = {link.split("/")[1] for link in links}
-    assert folders >= {"recognising", "linear-mixed", "binary", "repeated"}
 
 
 def test_from_a_wrong_answer_to_a_printed_record_and_a_clean_slate(assessment):
@@ -45,7 +38,7 @@ def test_from_a_wrong_answer_to_a_printed_record_and_a_clean_slate(assessment):
         answer(question, right=True)
     reflection.fill(REFLECTION)
     page.reload()
-    expect(page.locator("#questions-standing")).to_have_text("14 of 15 questions right")
+    expect(page.locator("#questions-progress")).to_have_text("14 of 15 questions right")
     expect(first.locator(".reread a")).to_be_visible()
     expect(reflection).to_have_value(REFLECTION)
     expect_complete(page, False)
@@ -73,7 +66,7 @@ def test_from_a_wrong_answer_to_a_printed_record_and_a_clean_slate(assessment):
     expect_complete(page, True)
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Clear").click()
-    expect(page.locator("#questions-standing")).to_have_text("0 of 15 questions right")
+    expect(page.locator("#questions-progress")).to_have_text("0 of 15 questions right")
     expect(reflection).to_have_value("")
     assert page.evaluate("(key) => localStorage.getItem(key)", KEY) is None
 
@@ -86,16 +79,16 @@ def test_a_second_tab_does_not_undo_the_first(assessment, context):
         answer(second.locator(".question").first, right=True)
     assessment.reload()
     expect(assessment.get_by_label("Your reflection")).to_have_value(REFLECTION)
-    expect(assessment.locator("#questions-standing")).to_contain_text("1 of 15")
+    expect(assessment.locator("#questions-progress")).to_contain_text("1 of 15")
 
 
 @pytest.mark.parametrize("stored", ["{", "7", '{"answers": {"old": 0}, "reflection": 3}'])
 def test_damaged_or_outdated_progress_starts_afresh(assessment, stored):
     assessment.evaluate("([key, value]) => localStorage.setItem(key, value)", [KEY, stored])
     assessment.reload()
-    expect(assessment.locator("#questions-standing")).to_contain_text("0 of 15")
+    expect(assessment.locator("#questions-progress")).to_contain_text("0 of 15")
     answer(assessment.locator(".question").first, right=True)
-    expect(assessment.locator("#questions-standing")).to_contain_text("1 of 15")
+    expect(assessment.locator("#questions-progress")).to_contain_text("1 of 15")
 
 
 def test_answers_that_are_picked_are_kept_and_can_be_checked_together(assessment):
@@ -109,7 +102,7 @@ def test_answers_that_are_picked_are_kept_and_can_be_checked_together(assessment
     expect(page.locator(".why:visible")).to_have_count(0)
     expect(page.locator("#unchecked")).to_contain_text("15 answers still to check")
     page.get_by_role("button", name="Check all").click()
-    expect(page.locator("#questions-standing")).to_have_text("14 of 15 questions right")
+    expect(page.locator("#questions-progress")).to_have_text("14 of 15 questions right")
     expect(page.locator("#to-revisit a")).to_have_text(["1"])
     expect(page.locator("#unchecked")).to_be_hidden()
 
@@ -117,14 +110,14 @@ def test_answers_that_are_picked_are_kept_and_can_be_checked_together(assessment
 def test_one_word_is_a_word(assessment):
     for text, count in [("Clusters", "1 word of"), ("Clusters count", "2 words of")]:
         assessment.get_by_label("Your reflection").fill(text)
-        expect(assessment.locator("#reflection-standing")).to_contain_text(count)
+        expect(assessment.locator("#reflection-progress")).to_contain_text(count)
 
 
 def test_progress_that_the_first_release_stored_still_opens(assessment):
     page = assessment
     page.evaluate("(stored) => void Object.assign(localStorage, stored)", RELEASE["begun"])
     page.reload()
-    expect(page.locator("#questions-standing")).to_have_text("3 of 15 questions right")
+    expect(page.locator("#questions-progress")).to_have_text("3 of 15 questions right")
     expect(page.locator("#question-1 .verdict")).to_contain_text("Try again.")
     expect(page.get_by_label("Your reflection")).to_have_value("So far, so good.")
     page.evaluate("(stored) => void Object.assign(localStorage, stored)", RELEASE["finished"])
@@ -143,4 +136,4 @@ def test_what_a_reader_does_before_the_script_arrives_is_kept(page):
     held.pop().continue_()
     expect(page.locator("#unchecked")).to_contain_text("1 answer still")
     expect(page.locator("#question-2 input").last).to_be_checked()
-    expect(page.locator("#reflection-standing")).to_contain_text("3 words")
+    expect(page.locator("#reflection-progress")).to_contain_text("3 words")

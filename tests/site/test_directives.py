@@ -10,7 +10,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from book._ext import execution
-from book._ext.formats import p_equals, with_minus_signs, written
+from book._ext.formats import format_value, p_equals, with_minus_signs
 from depdata.paths import ROOT
 from tests.support.commandline import SCRIPTS
 
@@ -96,7 +96,7 @@ def test_a_sound_page_shows_each_value_as_it_stood_at_that_point(built):
     ],
 )
 def test_how_numbers_are_written(value, spec, text):
-    assert with_minus_signs(written(value, spec)) == text
+    assert with_minus_signs(format_value(value, spec)) == text
 
 
 def test_a_p_value_in_a_sentence():

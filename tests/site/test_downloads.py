@@ -43,7 +43,7 @@ def test_every_chapter_downloads_as_a_notebook_that_runs(site, html, tmp_path):
 def test_colab_is_offered_only_on_a_site_from_github(html, monkeypatch):
     assert not any(page.select('a[href*="/github/"]') for page in html.values())
     monkeypatch.setenv("DEPDATA_REPOSITORY", "a-school/book")
-    _, colab = downloads.links("book/a", "activity_5_1.ipynb", "Download")
+    _, colab = downloads.notebook_links("book/a", "activity_5_1.ipynb", "Download")
     assert colab["html"]["href"] == (
         "https://colab.research.google.com/github/a-school/book/blob/notebooks/activity_5_1.ipynb"
     )

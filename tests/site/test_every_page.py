@@ -36,7 +36,7 @@ SHOWN = """async (slider) => {
     const digest = new Uint8Array(await crypto.subtle.digest("SHA-1", picture)).join();
     return [digest, explorer.querySelector(".result").textContent, slider.ariaValueText];
 }"""
-# Code or output that scrolls sideways, and p-values in a table that lie beyond the edge of the screen.
+# Code or output that scrolls sideways, and p-values in a table that lie off the screen.
 OUT_OF_SIGHT = """() => [...document.querySelectorAll("article :is(pre, thead th)")]
     .filter((box) => box.checkVisibility())
     .filter((box) => box.matches("pre") || /P>\\||^p(-value)?$/.test(box.textContent.trim()))

@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 import depdata
-from book.exercises.problem import VARIANTS, Problem, draw_problems
+from book.exercises.problem import VARIANTS, NumberProblem, draw_problems
 from tests.site.accessibility import serious_faults
 from tests.site.book import pages_with
 
@@ -214,7 +214,7 @@ def test_the_maths_of_every_problem_is_set_and_fits_a_small_phone(page, name):
 def test_an_exercise_whose_slip_lands_on_its_answer_is_refused():
     def exercise(rng):
         value = rng.uniform()
-        return Problem("What?", value, 2, {"A slip.": value + 0.02}, [])
+        return NumberProblem("What?", value, 2, {"A slip.": value + 0.02}, [])
 
     with pytest.raises(ValueError, match="clear of their slips"):
         draw_problems(exercise)

@@ -159,7 +159,7 @@ def test_the_menu_search_and_questions_work_without_storage(page, refusal):
     page.goto("book/finish/assessment.html")
     page.locator("#question-1 [data-right=true] input").check()
     page.keyboard.press("Enter")
-    expect(page.locator("#questions-standing")).to_contain_text("1 of 15")
+    expect(page.locator("#questions-progress")).to_contain_text("1 of 15")
     expect(page.locator("#storage-note")).to_contain_text("not saving")
     page.locator(".theme-switch-button").click()
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")

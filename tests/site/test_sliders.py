@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import depdata
-from depdata.sliders import Slider
+from depdata.sliders import Explorer, Slider
 
 
 @pytest.mark.parametrize("name", depdata.explorers.__all__)
@@ -52,6 +52,11 @@ def test_widgets_follow_the_slider_keep_text_as_text_and_leave_the_learners_styl
     assert "You chose &lt;b&gt;." in words.value
     assert bytes(image.value) != before
     assert dict(mpl.rcParams.items()) == settings
+
+
+@pytest.mark.parametrize("name", ["icc", "design_effect", "odds_ratios"])
+def test_a_saved_notebook_can_still_call_an_explorer_by_its_earlier_name(name):
+    assert isinstance(getattr(depdata.explorers, name)(), Explorer)
 
 
 def test_bad_sliders_are_refused():

@@ -52,7 +52,7 @@ def test_a_slider_moves_in_the_book_and_in_jupyterlab(browser, folder, tmp_path)
         page.get_by_role("slider", name="ICC").press("ArrowRight")
         expect(page.locator(".explorer .result")).to_contain_text("At an ICC of 0.3,")
 
-        code = "import sys, depdata\nprint(sys.prefix)\ndepdata.explorers.icc()"
+        code = "import sys, depdata\nprint(sys.prefix)\ndepdata.explorers.clinic_spread()"
         output = run_in_lab(page, course.lab, folder / "mine.ipynb", code)
         before = output.locator("img").get_attribute("src")
         output.get_by_role("slider").first.press("ArrowRight")
@@ -123,7 +123,7 @@ def test_a_rebuild_follows_the_sources_and_replaces_only_its_own_files(tmp_path,
     (course / "book/b1.md").write_text("# B")
     monkeypatch.setattr(sites, "ROOT", course)
 
-    sites.build(out, url="https://example.org/course")
+    sites.build_book(out, url="https://example.org/course")
     assert sites.is_current(out)
     assert "https://example.org/course/book/a.html" in next(out.rglob("n.ipynb")).read_text()
     (out / "CNAME").write_text("mine")
@@ -131,10 +131,10 @@ def test_a_rebuild_follows_the_sources_and_replaces_only_its_own_files(tmp_path,
     (course / "book/b2.md").write_text("# B\n{ref}`nowhere`")
     assert not sites.is_current(out)
     with pytest.raises(sites.CommandError):
-        sites.build(out)
+        sites.build_book(out)
     assert (out / "book/b1.html").exists()
 
-    sites.build(out, strict=False)
+    sites.build_book(out, strict=False)
     assert sorted(path.name for path in (out / "book").iterdir()) == ["a.html", "b2.html"]
     assert (out / "CNAME").read_text() == "mine"
     (out / "book/a.html").unlink()

@@ -163,7 +163,7 @@ def test_back_leaves_a_slider_beside_its_own_sentence_and_a_reflection_whole(rea
     reader.open("book/finish/assessment.html")
     reader.find("#reflection-text").send_keys("My own words")
     away_and_back()
-    reader.sees("#reflection-standing", "3 words")
+    reader.sees("#reflection-progress", "3 words")
     assert reader.find("#reflection-text").get_property("value") == "My own words"
 
 
@@ -171,13 +171,13 @@ def test_the_assessment_keeps_old_progress_and_new_picks(reader):
     reader.open("book/finish/assessment.html")
     reader.run("Object.assign(localStorage, arguments[0])", RELEASE["begun"])
     reader.driver.refresh()
-    reader.sees("#questions-standing", "3 of 15")
+    reader.sees("#questions-progress", "3 of 15")
     reader.click("#question-9 [data-right=true] label")
     reader.find("#reflection-text").send_keys(" More words.")
     reader.driver.refresh()
     reader.click("#check-all")
-    reader.sees("#questions-standing", "4 of 15")
-    reader.sees("#reflection-standing", "6 words")
+    reader.sees("#questions-progress", "4 of 15")
+    reader.sees("#reflection-progress", "6 words")
 
 
 def test_a_number_exercise(reader):

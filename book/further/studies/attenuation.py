@@ -26,6 +26,7 @@ def draw_referrals(
 
 
 def referral_frame(severity: np.ndarray, referred: np.ndarray) -> pd.DataFrame:
+    """One study, with a row for each patient."""
     clinic = np.repeat(np.arange(CLINICS), SIZE)
     return pd.DataFrame(
         {"clinic_id": clinic, "severity": severity.ravel(), "referred": referred.ravel()}

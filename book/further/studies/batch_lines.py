@@ -12,10 +12,12 @@ Update = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def independence_gee(y: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """Least squares, since the covariance stays the identity."""
     return _iterate(y, time, lambda residual, covariance: covariance)
 
 
 def exchangeable_gee(y: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """GEE with statsmodels' moment estimate of the one correlation."""
     seen = np.isfinite(y).sum(axis=2)
     readings, pairs = seen.sum(axis=1), (seen * (seen - 1) / 2).sum(axis=1)
 

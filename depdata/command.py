@@ -9,6 +9,7 @@ from depdata import site
 
 
 def port(text: str) -> int:
+    """Read a port's number. argparse quotes this function's name when it refuses one."""
     if not 0 <= int(text) <= 65535:
         raise ValueError(text)
     return int(text)
@@ -50,7 +51,7 @@ def main(arguments: list[str] | None = None) -> int:
         signal.signal(stop, signal.default_int_handler)
     try:
         if options.command == "book":
-            site.build(options.folder, options.url, repository=options.repository)
+            site.build_book(options.folder, options.url, repository=options.repository)
             print(f"The book is in {options.folder}. Its first page is index.html.")
         else:
             from depdata.start import start
