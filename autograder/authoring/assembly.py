@@ -12,9 +12,7 @@ from autograder.authoring.tasks import Task
 from autograder.course.rubric import id_from_text
 from depdata.checks.keys import Answer, Key, pack
 from depdata.paths import BOOK_URL
-from depdata.wheel import install_code
-
-KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
+from depdata.wheel import KERNEL, install_code
 
 
 def assemble(solution: Solution, keys: dict[str, TaskKeys], book: str) -> NotebookNode:

@@ -85,7 +85,7 @@ def test_a_learner_slips_reads_the_hint_and_finishes(browser, lab, tmp_path):
     page.get_by_text("Hint 1", exact=True).first.click()
     expect(second_hint).to_be_visible()
 
-    explorer = page.locator(".jp-CodeCell", has_text="depdata.explorers.icc()")
+    explorer = page.locator(".jp-CodeCell", has_text="depdata.explorers.clinic_spread()")
     picture = explorer.locator("img")
     expect(picture).not_to_have_js_property("naturalWidth", 0, timeout=PATIENCE)
     before = picture.get_attribute("src")
