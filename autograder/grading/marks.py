@@ -21,7 +21,7 @@ MARKING_VERSION = 2
 
 
 class ConcernKind(StrEnum):
-    """Why a mark may not be fair. docs/marking.md explains each."""
+    """Why a mark may not be fair."""
 
     MACHINE_FAILED = auto()
     OTHER_VERSION = auto()
