@@ -75,8 +75,9 @@ class Term:
         """
         new: dict[str, datetime] = {}
         for key, time in times.items():
-            attempts = self.record.histories[key].attempts
-            uploads = [each for each in attempts if is_moodles(each.file) and not each.set_aside]
+            history = self.record.histories[key]
+            own = (each for each in history.attempts if each.prefix == history.counted.prefix)
+            uploads = [each for each in own if is_moodles(each.file) and not each.set_aside]
             new |= {str(last.number): time for last in uploads[-1:] if not last.time}
         self.store.put_all("time", new)
         self._forget_record()

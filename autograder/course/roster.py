@@ -83,10 +83,10 @@ class Roster:
     def __init__(
         self,
         students: Iterable[Student],
-        handed_in: Mapping[str, set[str]],
+        handed_in: Mapping[str, Mapping[str | None, bool]],
         settings: Mapping[str, StudentSettings],
     ) -> None:
-        """`handed_in` gives the activities that came under each id."""
+        """`handed_in` has each id's activities, and whether each came in its own assignment."""
         self.students = {s.id: replace(s, person=s.id) for s in students}
         self._handed_in = handed_in
         self._join_moodle_ids()
@@ -114,7 +114,7 @@ class Roster:
         """The student to whom work that came under this id belongs. None if they were removed."""
         if (person := self.person(self.students[id].person)) is None:
             return None
-        if person == self.students[id].person:
+        if person == self.students[id].person and activity is None:
             return self.students[id]
         return self.id_for(person, [activity])
 
@@ -129,11 +129,14 @@ class Roster:
         return None if person in self._removed else person
 
     def id_for(self, person: str, activities: Iterable[str | None]) -> Student:
-        """Of the ids that Moodle gave a person, the one for these activities."""
-        wanted, ids = set(activities), self._people[person]
-        return self.students[
-            next((i for i in ids if wanted & self._handed_in.get(i, set())), person)
-        ]
+        """Of the ids that Moodle gave a person, the one for these activities, or else the first."""
+        wanted = set(activities) - {None}
+
+        def claim(id: str) -> tuple[bool, bool]:
+            found = [own for name, own in self._handed_in.get(id, {}).items() if name in wanted]
+            return any(found), bool(found)
+
+        return self.students[max(self._people[person], key=claim)]
 
     def remove(self, people: Iterable[str]) -> None:
         """Leave these people out of the class."""
@@ -159,13 +162,13 @@ class Roster:
         return sorted({person for each in spellings(text) for person in self._named.get(each, ())})
 
     def _join_moodle_ids(self) -> None:
-        """Ids with one name are one person, unless two of them handed in the same activity."""
+        """Ids with one name are one person, unless two of them came in the same assignment."""
         namesakes = defaultdict(list)
         for student in self.students.values():
             if student.platform == "Moodle":
                 namesakes[student.name].append(student.id)
         for ids in namesakes.values():
-            activities = [activity for id in ids for activity in self._handed_in.get(id, ())]
+            activities = [a for id in ids for a, own in self._handed_in.get(id, {}).items() if own]
             if len(activities) == len(set(activities)):
                 for id in ids:
                     self.students[id] = replace(self.students[id], person=ids[0])

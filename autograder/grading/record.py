@@ -126,11 +126,11 @@ class Record:
         return found
 
     def _read_roster(self, book: Gradebook) -> Roster:
-        handed_in: dict[str, set[str]] = defaultdict(set)
-        for attempt in self.attempts:
-            handed_in[attempt.student].add(attempt.activity)
+        handed_in: dict[str, dict[str | None, bool]] = defaultdict(dict)
+        for attempt in sorted(self.attempts, key=lambda each: not each.is_stray):
+            handed_in[attempt.student][attempt.activity] = not attempt.is_stray
         for problem in self.problems:
-            handed_in[problem.student or ""].update(filter(None, [problem.activity]))
+            handed_in[problem.student or ""].setdefault(problem.activity, bool(problem.activity))
         students = list(self._students(book))
         roster = Roster(students, handed_in, self.settings.students)
         # A wrongly named student's right name may be one that has handed nothing in.

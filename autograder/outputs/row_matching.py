@@ -1,7 +1,9 @@
 """Which row of a grade file is whose. Where that is in doubt, it is nobody's."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
+from autograder.course.names import run_together, spellings
 from autograder.course.roster import Student
 from autograder.grading.attention import to_merge
 from autograder.grading.results import Assessment, ClassResults, Result
@@ -9,7 +11,10 @@ from autograder.platforms import PLATFORMS
 from autograder.platforms.base import GradeFile, Person
 
 Rows = dict[str, tuple[Student, list[Person]]]  # By student: the id that was found, and its rows.
-NO_ROW = "The grade file has no row for them. If they have left the class, set `removed = true`."
+NO_ROW = (
+    "The grade file has no row for them. If they have left or changed their name, give them "
+    "`removed` or `same_as` in settings.toml."
+)
 IN_DOUBT = "Another student has the same name or id."
 
 
@@ -49,7 +54,8 @@ class Matches:
 
     def _rows_by_id(self, student: Student) -> tuple[Student, list[Person]]:
         """The first of a student's ids that the file has, and its rows."""
-        for who in student, *student.aliases:
+        renamed = (replace(alias, name=student.name) for alias in student.aliases)
+        for who in student, *student.aliases, *renamed:
             if rows := self.file.platform.rows_of(who, self.file):
                 return who, rows
         return student, []
@@ -58,15 +64,14 @@ class Matches:
         """A name is used only where ids cannot be.
 
         If the file knows the ids of a download, someone in it whose id it lacks is a namesake.
+        So is a folder that was kept apart from a platform's student of that name.
         """
         downloaded = {id: {r.activity for r in self._work[id] if _prefix(r)} for id in found}
         by_id = own or {name for id, (_, rows) in found.items() if rows for name in downloaded[id]}
+        taken = {run_together(who.name) for who, _ in found.values() if who.platform}
         for id, (who, rows) in found.items():
-            if (
-                not rows
-                and self.file.platform.may_match_by_name(who)
-                and not downloaded[id] & by_id
-            ):
+            is_namesake = downloaded[id] & by_id if who.platform else spellings(who.name) & taken
+            if not rows and not is_namesake and self.file.platform.may_match_by_name(who):
                 found[id] = who, self.file.with_name(who.name)
                 self.by_name.update(row.line for row in found[id][1])
 

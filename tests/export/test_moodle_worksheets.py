@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -156,6 +157,14 @@ def test_a_namesake_outside_the_worksheet_gives_nobody_a_mark(filled):
     results = earning("Moodle", {(ONE._replace(number=999), FIRST): 8, (TWO, FIRST): 4})
     after, told = filled(grade_rows("Moodle", CLASS), results)
     assert grades(after) == ["", "10", ""] and "One_999" in told
+
+
+def test_an_earlier_worksheet_finds_a_student_under_their_new_name(filled):
+    work = result(ONE._replace(last="Before"), FIRST, 8, "Moodle")
+    now = result(ONE._replace(number=201), SECOND, 8, "Moodle").student
+    work = replace(work, student=replace(now, aliases=(work.student,)))
+    results = class_of(work, result(TWO, FIRST, 4, "Moodle"))
+    assert grades(filled(grade_rows("Moodle", CLASS), results)[0]) == ["20", "10", ""]
 
 
 def test_a_worksheet_graded_on_a_scale_is_refused(filled):

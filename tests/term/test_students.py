@@ -9,7 +9,8 @@ import pytest
 from autograder import api
 from autograder.errors import CourseError
 from autograder.grading.results import Cause, Status
-from tests.export.classes import rows_in
+from tests.export.classes import as_csv, grade_rows, rows_in
+from tests.intake.platform_downloads import ONE
 from tests.support.small_class import WRONG, edit
 
 
@@ -148,6 +149,19 @@ def test_moodles_ids_for_one_person_are_one_row(more):
     }
 
 
+def test_a_moodle_student_who_attaches_last_weeks_work_stays_one_person(more):
+    more.settings('[due]\nsums = "2026-03-03"\n[late]\npercent = 50')
+    more.grade({"Student One_101_assignsubmission_file/a.ipynb": more.work(**WRONG)})
+    names = ["Student One_201", "Bo_202"]
+    quiz = {f"{name}_assignsubmission_file/a.ipynb": more.work("quiz_a") for name in names}
+    more.grade(quiz | {f"{names[0]}_assignsubmission_file/b.ipynb": more.work()})
+    sheet = more.download({"sheet.csv": as_csv(grade_rows("Moodle", [ONE]))}) / "sheet.csv"
+    assert rows_in(api.export(more.course, sheet).files[0])[1][4] == "20"
+    assert more.grade()["Student-One_101"] == 8
+    assert len({student.person for student in more.graded.results.students.values()}) == 2
+    assert ("Student-One_101", Cause.STRAY) in more.causes  # The first upload's time is not its.
+
+
 def totals(term):
     sheet = term.download({"class.csv": "id,Total\nann,\nbob,\ncy,\n"}) / "class.csv"
     exported = api.export(term.course, sheet, activity="all", column="Total", id_column="id")
@@ -198,6 +212,12 @@ def test_the_first_work_of_a_student_may_come_in_a_folder_named_after_them(canva
     canvas.grade({"Lia van Dam/a.ipynb": canvas.work()})
     marks, told, _ = exported_to_canvas(canvas, ("Lee, Ann", 101), ("van Dam, Lia", 112))
     assert marks == ["3", "8"] and "Lia" not in told
+
+
+def test_a_folder_that_was_kept_apart_takes_no_row_by_its_name(canvas):
+    canvas.settings('[students.leeann]\nsame_as = "leeann"')
+    canvas.grade({"leeann/a.ipynb": canvas.work()})
+    assert exported_to_canvas(canvas, ("Lee, Ann", 101))[0] == ["3"]
 
 
 @pytest.mark.parametrize(("owner", "marks"), [("leeann_101", ["8", ""]), ("u200", ["3", "8"])])
