@@ -93,7 +93,8 @@ class Explorer:
                 index=slider.position,
                 description=slider.label,
                 style={"description_width": "13em"},
-                layout={"width": "100%"},
+                # On a phone, the label takes a line of its own and leaves the track its room.
+                layout={"width": "100%", "height": "auto", "flex_flow": "row wrap"},
             )
             for slider in self.sliders.values()
         ]

@@ -60,6 +60,10 @@ def test_a_slider_moves_in_the_book_and_in_jupyterlab(browser, folder, tmp_path)
         expect(output.locator("img")).not_to_have_attribute("src", before)
         expect(output.locator("img")).not_to_have_js_property("naturalWidth", 0)
         expect(output).to_contain_text(sys.prefix)
+        page.keyboard.press("Control+b")  # close the file browser, as on a phone
+        page.set_viewport_size({"width": 375, "height": 667})
+        expect(output.locator("img")).to_have_css("width", re.compile(r"^2\d\d\D"))
+        assert output.locator(".slider-container").first.bounding_box()["width"] > 120
 
         with pytest.raises(HTTPError, match="403"):
             urlopen(course.lab.split("/lab")[0] + "/api/contents")
