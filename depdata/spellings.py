@@ -12,6 +12,7 @@ SHORT_FOR = {
     "f": "female",
 }
 WORD = re.compile(r"(?i)no\.?|\D{3,}")
+MIXED_CASE = re.compile("[a-z][A-Z]")
 ADDED_BY_SOFTWARE = re.compile(r"^(-?\d+)[.,]00?$| 00:00:00$")
 
 
@@ -42,11 +43,12 @@ def respellings(labels: pd.Series) -> dict:
     are_words = all(WORD.fullmatch(word) for word in map(in_full, written) if word)
     if are_words:
         written.sort(key=lambda label: folded(label) in SHORT_FOR)
+    case_matters = {folded(label) for label in written if MIXED_CASE.search(str(label))}
     first: dict[str, object] = {}
     changes = {}
     for label in written:
         key = as_typed(label)
-        if (are_words or WORD.fullmatch(key)) and not re.search("[a-z][A-Z]", key):
+        if (are_words or WORD.fullmatch(key)) and folded(key) not in case_matters:
             key = in_full(key)
         kept = None if key in ("", ".") else first.setdefault(key, label)
         if kept != label:

@@ -341,7 +341,9 @@ def test_a_blank_label_is_missing():
     assert_reproduced(result)
 
 
-@pytest.mark.parametrize("labels", [["AA", "Aa", "aa"], ["1", "2", "Yes"], ["N", "S", "No"]])
+@pytest.mark.parametrize(
+    "labels", [["AA", "Aa", "aa"], ["AABB", "AaBb", "aabb"], ["1", "2", "Yes"], ["N", "S", "No"]]
+)
 def test_labels_that_may_differ_are_kept_apart(labels):
     data = CLINICS.assign(group=np.resize(labels, len(CLINICS)))
     assert len(analyse("sbp ~ group", data).table) == 3
