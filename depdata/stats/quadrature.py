@@ -54,7 +54,7 @@ class Likelihood:
         with np.errstate(all="ignore"):  # the optimiser steps back from a non-finite result
             parts = [block.loglik(params, self.nodes, self.log_weights) for block in self.blocks]
         values, gradients, hessians = zip(*parts, strict=True)
-        return LogLikelihood(sum(values), sum(gradients), sum(hessians))
+        return LogLikelihood(sum(values), np.sum(gradients, axis=0), np.sum(hessians, axis=0))
 
     def modes(self) -> np.ndarray:
         """Each cluster's most likely v, at the parameters last tried."""
