@@ -50,10 +50,10 @@ class Term:
 
     def rebuild(self) -> list[str]:
         """Rebuild the activities that changed, and return their names."""
-        from autograder.authoring.rebuild import update
+        from autograder.authoring.rebuild import Rebuilder
 
         copy_entries(self.course, self.store, self.progress)
-        built = update(self.course, self.store, self.settings, self.progress)
+        built = Rebuilder(self.course, self.store, self.progress).run(self.settings.book)
         self._check_config()
         if built:
             copy_entries(self.course, self.store, self.progress)

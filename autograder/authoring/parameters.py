@@ -50,22 +50,8 @@ class Parameter:
         return f"`{name}` is cut down to {part} of its rows." if is_own else ""
 
 
-class Parameters:
-    """Reads the entries of `inputs` in one solution file, so that each table is read once."""
-
-    def __init__(self, defaults: dict[str, Any], folder: Path) -> None:
-        self._defaults, self._folder = defaults, folder
-        self._known: dict[str, Parameter] = {}
-
-    def read(self, name: str, given: object) -> Parameter:
-        """What a task's entry describes or, if it is None, what the front matter's does."""
-        given = given or self._defaults.get(name, name)
-        if repr(given) not in self._known:
-            self._known[repr(given)] = _parameter(name, given, self._folder)
-        return self._known[repr(given)]
-
-
-def _parameter(name: str, given: object, folder: Path) -> Parameter:
+def read_parameter(name: str, given: object, folder: Path) -> Parameter:
+    """What an entry of `inputs` describes. Files are looked for in `folder`."""
     where = f"the input `{name}`"
     if given in SIMULATED:
         given = {"data": given}

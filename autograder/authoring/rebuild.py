@@ -5,22 +5,22 @@ The store remembers, of each activity, what its source notebook was "built" from
 work, since every command starts with an update.
 """
 
-import hashlib
 import re
 import secrets
 import shutil
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import depdata
 from autograder.course import Course
-from autograder.course.files import code_digest, digest, write_json, write_whole
+from autograder.course.files import NotebookNode, code_digest, digest, write_json, write_whole
 from autograder.course.progress import Progress
 from autograder.course.rubric import cells_digest, grade_id, has_points, read_notebook, role
-from autograder.course.settings import Settings
 from autograder.course.store import Store
 from autograder.errors import CourseError
 from depdata.paths import ACTIVITIES
@@ -46,125 +46,183 @@ def new_course(course: Course) -> None:
     course.secret.chmod(0o600)
 
 
-def update(course: Course, store: Store, settings: Settings, progress: Progress) -> list[str]:
-    """Rebuild and release what has changed, and return those activities' names."""
-    if not course.config.exists():
-        write_whole(course.config, _CONFIG.read_bytes())
-    code = code_digest(Path(depdata.__file__).parent, Path(__file__).parent)
-    _build(course, store, {"code": code, "book": settings.book}, progress)
-    _drop_deleted(course, store, progress)
-    release = course.root / "release"
-    if store.get("wheel", WHEEL) != code or not (release / WHEEL).exists():
-        write_wheel(release)
-        store.put("wheel", WHEEL, code)
-    return _release(course, store)
+@dataclass(frozen=True)
+class Rebuilder:
+    """Brings a course's source and released notebooks into step with its solution files."""
 
+    course: Course
+    store: Store
+    progress: Progress
 
-def _build(course: Course, store: Store, tools: dict[str, str], progress: Progress) -> None:
-    secret = course.secret.read_text().strip()
-    tools = tools | {"statistics": f"{depdata.__version__} {version('statsmodels')}"}
-    records = {}
-    for path in _solutions(course):
-        built, now = _built(course, store, path.stem), {"from": _origin(path, secret), **tools}
-        if now.items() <= built.items():
-            continue
-        if now["from"] == built.get("from") and _is_edited(course, store, path.stem):
-            progress.say(
-                f"source/{path.stem} holds your own edits, so it was left as it is. The next "
-                f"change to solutions/{path.name} rebuilds it, with this grader and these settings."
-            )
-            store.put("built", path.stem, built | now)
-            continue
-        records[path] = now
-    if not records:
-        return
+    def run(self, book: str) -> list[str]:
+        """Rebuild and release what has changed, with links to `book`. Returns those activities."""
+        if not self.course.config.exists():
+            write_whole(self.course.config, _CONFIG.read_bytes())
+        code = code_digest(Path(depdata.__file__).parent, Path(__file__).parent)
+        statistics = f"{depdata.__version__} {version('statsmodels')}"
+        if stale := self._out_of_date({"code": code, "book": book, "statistics": statistics}):
+            self._build(stale, book)
+        for activity in sorted(self.store.all("built")):
+            if not (self.course.solutions / f"{activity}.md").exists():
+                self._drop(activity)
+        release = self.course.root / "release"
+        if self.store.get("wheel", WHEEL) != code or not (release / WHEEL).exists():
+            write_wheel(release)
+            self.store.put("wheel", WHEEL, code)
+        sources = {
+            name: read_notebook(self.course.source(name)) for name in self.course.activities()
+        }
+        released = self._release(sources)
+        self._record_exams(sources, released)
+        return released
 
-    from autograder.authoring.building import build_sources
-    from autograder.authoring.stored_keys import read_keys
+    def _out_of_date(self, tools: dict[str, str]) -> dict[Path, dict[str, str]]:
+        """The solution files to build, each with all that it will then have been built from."""
+        secret, stale = self.course.secret.read_text().strip(), {}
+        for path in self._solution_files():
+            built, now = self._built(path.stem), {"from": _origin(path, secret), **tools}
+            if now.items() <= built.items():
+                continue
+            if now["from"] == built.get("from") and self._is_edited(path.stem):
+                self.progress.say(
+                    f"source/{path.stem} holds your own edits, so it was left as it is. The next "
+                    f"change to solutions/{path.name} rebuilds it, with this grader and these "
+                    "settings."
+                )
+                self.store.put("built", path.stem, built | now)
+            else:
+                stale[path] = now
+        return stale
 
-    earlier = {}
-    for path in records:
-        if course.source(path.stem).exists():
-            recompute = _built(course, store, path.stem).get("statistics") != tools["statistics"]
-            earlier[path] = read_keys(course.source(path.stem), recompute)
-        else:  # practice keys do not depend on the secret, so a published notebook has them
-            earlier[path] = read_keys(ACTIVITIES / f"{path.stem}.ipynb")
-    for solution, source in build_sources(earlier, secret, tools["book"], progress):
-        activity = solution.path.stem
-        _clear_source(course, store, activity, progress)
-        for name in solution.files:
-            content = (course.solutions / name).read_bytes()
-            write_whole(course.source(activity).parent / name, content)
-        write_json(course.source(activity), source)
-        made = {"cells": cells_digest(source), "files": solution.files}
-        store.put("built", activity, records[solution.path] | made)
+    def _build(self, stale: dict[Path, dict[str, str]], book: str) -> None:
+        from autograder.authoring.building import build_sources
+        from autograder.authoring.stored_keys import read_keys
 
+        course, earlier = self.course, {}
+        for path, now in stale.items():
+            if course.source(path.stem).exists():
+                recompute = self._built(path.stem).get("statistics") != now["statistics"]
+                earlier[path] = read_keys(course.source(path.stem), recompute)
+            else:  # practice keys do not depend on the secret, so a published notebook has them
+                earlier[path] = read_keys(ACTIVITIES / f"{path.stem}.ipynb")
+        secret = course.secret.read_text().strip()
+        for solution, source in build_sources(earlier, secret, book, self.progress):
+            activity = solution.path.stem
+            self._clear_source(activity)
+            for name in solution.files:
+                content = (course.solutions / name).read_bytes()
+                write_whole(course.source(activity).parent / name, content)
+            write_json(course.source(activity), source)
+            made = {"cells": cells_digest(source), "files": solution.files}
+            self.store.put("built", activity, stale[solution.path] | made)
 
-def _drop_deleted(course: Course, store: Store, progress: Progress) -> None:
-    """An activity goes when its solution file does, unless work has been handed in for it."""
-    for activity in sorted(store.all("built")):
-        if (course.solutions / f"{activity}.md").exists():
-            continue
-        gone = f"solutions/{activity}.md is gone"
-        if any(course.collected.glob(f"*/{activity}")):
-            progress.say(f"{gone}. Work was handed in for it, so its marks stay.")
-            continue
+    def _drop(self, activity: str) -> None:
+        """An activity goes when its solution file does, unless work has been handed in for it."""
+        gone, path = f"solutions/{activity}.md is gone", self.course.source(activity)
+        if any(self.course.collected.glob(f"*/{activity}")):
+            self.progress.say(f"{gone}. Work was handed in for it, so its marks stay.")
+            return
 
         from autograder.authoring.release import withdraw
 
-        withdraw(course, activity)
-        _clear_source(course, store, activity, progress)
-        course.source(activity).unlink(missing_ok=True)
+        withdraw(self.course, activity)
+        self._clear_source(activity)
+        path.unlink(missing_ok=True)
         with suppress(OSError):  # the instructor's other files stay
-            course.source(activity).parent.rmdir()
-        store.delete("built", activity)
-        progress.say(f"{gone}, so that activity has left the course.")
+            path.parent.rmdir()
+        self.store.delete("built", activity)
+        self.progress.say(f"{gone}, so that activity has left the course.")
 
+    def _release(self, sources: dict[str, NotebookNode]) -> list[str]:
+        from autograder.course.gradebook import points_on_offer
 
-def _release(course: Course, store: Store) -> list[str]:
-    from autograder.course.gradebook import points_on_offer
-
-    recorded, stale, exams = points_on_offer(course), {}, defaultdict(list)
-    for activity in course.activities():
-        path = course.source(activity)
-        source = read_notebook(path)
-        if exam := source.metadata.get("depdata", {}).get("exam"):
-            exams[exam].append(activity)
-        points = {grade_id(c): role(c)["points"] for c in source.cells if has_points(c)}
-        files = {
-            file.relative_to(path.parent).as_posix(): hashlib.sha256(file.read_bytes()).hexdigest()
-            for file in _files_in(path.parent)
-            if file != path
-        }
-        now = digest(cells_digest(source), source.metadata.get("depdata"), files)
-        is_released = course.release(activity).exists() and store.get("released", activity) == now
-        if not is_released or recorded.get(activity) != points:
-            stale[activity] = now
-    for activity, now in stale.items():
-        from autograder.authoring.release import check_references, publish
-
-        if _built(course, store, activity) and _is_edited(course, store, activity):
-            check_references(course, activity)
-        store.delete("released", activity)
-        publish(course, activity)
-        store.put("released", activity, now)
-    before = store.all("exam")
-    store.delete("exam", *before.keys() - exams.keys())
-    store.put_all("exam", {e: before.get(e, {}) | {"versions": exams[e]} for e in exams})
-    return list(stale)
-
-
-def _solutions(course: Course) -> list[Path]:
-    paths = sorted(path for path in course.solutions.glob("*.md") if not path.name.startswith("."))
-    if not paths:
-        raise CourseError(f"There is no solution file in {course.solutions}. Put them back.")
-    for path in paths:
-        if not ACTIVITY_NAME.fullmatch(path.stem):
-            raise CourseError(
-                f"{path}: each file here is an activity, named with letters, digits, _ and - only. "
-                "Rename it or, if it is a spare copy, move it out."
+        course, store = self.course, self.store
+        recorded, released = points_on_offer(course), []
+        for activity, source in sources.items():
+            path = course.source(activity)
+            files = {
+                file.relative_to(path.parent).as_posix(): sha256(file.read_bytes()).hexdigest()
+                for file in _files_in(path.parent)
+                if file != path
+            }
+            now = digest(cells_digest(source), source.metadata.get("depdata"), files)
+            is_released = (
+                course.release(activity).exists() and store.get("released", activity) == now
             )
-    return paths
+            if is_released and recorded.get(activity) == _points(source):
+                continue
+
+            from autograder.authoring.release import check_references, publish
+
+            if self._built(activity) and self._is_edited(activity):
+                check_references(course, activity)
+            store.delete("released", activity)
+            publish(course, activity)
+            store.put("released", activity, now)
+            released.append(activity)
+        return released
+
+    def _record_exams(self, sources: dict[str, NotebookNode], released: list[str]) -> None:
+        """Note each exam's papers, and say if a change has left some students worse off."""
+        exams: dict[str, dict[str, float]] = defaultdict(dict)
+        for paper, source in sources.items():
+            if exam := source.metadata.get("depdata", {}).get("exam"):
+                exams[exam][paper] = sum(_points(source).values())
+        before = self.store.all("exam")
+        self.store.delete("exam", *before.keys() - exams.keys())
+        for exam, totals in exams.items():
+            record = before.get(exam, {})
+            self.store.put("exam", exam, record | {"versions": list(totals)})
+            if len(set(totals.values())) > 1 and totals.keys() & released:
+                worth = ", ".join(f"{paper} {total:g}" for paper, total in totals.items())
+                self.progress.say(f"The papers of {exam} differ in their points: {worth}.")
+            gone = set(record.get("versions", [])) - totals.keys()
+            if count := sum(paper in gone for *_, paper in record.get("seats", [])):
+                self.progress.say(
+                    f"Students whose paper has left {exam}: {count}. To give them another, run "
+                    f"`autograder exam COURSE {exam} --versions {len(totals)}`."
+                )
+
+    def _solution_files(self) -> list[Path]:
+        folder = self.course.solutions
+        files = [path for path in _files_in(folder) if path.parent == folder]
+        for path in files:
+            if path.suffix != ".md" and re.search(r"(?i)\.(md|md\.txt|markdown)$", path.name):
+                self.progress.say(f"solutions/{path.name} is left out, as it does not end in .md.")
+            elif path.suffix == ".md" and not ACTIVITY_NAME.fullmatch(path.stem):
+                raise CourseError(
+                    f"{path}: each file here is an activity, named with letters, digits, _ and - "
+                    "only. Rename it or, if it is a spare copy, move it out."
+                )
+        if not (paths := [path for path in files if path.suffix == ".md"]):
+            raise CourseError(f"There is no solution file in {folder}. Put them back.")
+        return paths
+
+    def _built(self, activity: str) -> dict[str, Any]:
+        """What was true of a source notebook when it was last built from its solution file."""
+        return (
+            self.store.get("built", activity, {}) if self.course.source(activity).exists() else {}
+        )
+
+    def _is_edited(self, activity: str) -> bool:
+        cells = cells_digest(read_notebook(self.course.source(activity)))
+        return cells != self._built(activity).get("cells")
+
+    def _clear_source(self, activity: str) -> None:
+        """Keep a copy of any edits by hand to the notebook, and remove the data that we copied."""
+        path = self.course.source(activity)
+        if path.exists() and self._is_edited(activity):
+            kept = self.course.replaced / f"{activity}-{cells_digest(read_notebook(path))}.ipynb"
+            write_whole(kept, path.read_bytes())
+            self.progress.say(
+                f"Your edits to {path.name} gave way to its solution file. They are in {kept}."
+            )
+        for name in self._built(activity).get("files", []):
+            (path.parent / name).unlink(missing_ok=True)
+
+
+def _points(source: NotebookNode) -> dict[str, float]:
+    return {grade_id(cell): role(cell)["points"] for cell in source.cells if has_points(cell)}
 
 
 def _origin(solution: Path, secret: str) -> str:
@@ -185,26 +243,3 @@ def _files_in(folder: Path) -> list[Path]:
             part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
         )
     ]
-
-
-def _built(course: Course, store: Store, activity: str) -> dict[str, Any]:
-    """What was true of a source notebook when it was last built from its solution file."""
-    return store.get("built", activity, {}) if course.source(activity).exists() else {}
-
-
-def _is_edited(course: Course, store: Store, activity: str) -> bool:
-    cells = cells_digest(read_notebook(course.source(activity)))
-    return cells != _built(course, store, activity).get("cells")
-
-
-def _clear_source(course: Course, store: Store, activity: str, progress: Progress) -> None:
-    """Keep a copy of the instructor's edits to the notebook, and remove the data that we copied."""
-    path = course.source(activity)
-    if path.exists() and _is_edited(course, store, activity):
-        kept = course.replaced / f"{activity}-{cells_digest(read_notebook(path))}.ipynb"
-        write_whole(kept, path.read_bytes())
-        progress.say(
-            f"Your edits to {path.name} gave way to its solution file. They are in {kept}."
-        )
-    for name in _built(course, store, activity).get("files", []):
-        (path.parent / name).unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import yaml
 
 from autograder.authoring.marking_guides import GUIDE_HEADING
-from autograder.authoring.parameters import Parameters
+from autograder.authoring.parameters import Parameter, read_parameter
 from autograder.authoring.schema import FrontMatter, WrittenSettings, validated
 from autograder.authoring.tasks import Task, read_task
 from autograder.errors import CourseError
@@ -20,7 +20,7 @@ from autograder.errors import CourseError
 _TASK_NAME = re.compile(r"(?!test_|setup$|written$|self_check$)\w{1,59}", re.ASCII)
 
 
-class Cell(NamedTuple):
+class PlainCell(NamedTuple):
     """A cell that is not a task. A `written` one holds a model answer and its marking guide."""
 
     kind: Literal["setup", "code", "markdown", "written"]
@@ -35,7 +35,7 @@ class Solution:
     path: Path
     title: str
     about: FrontMatter
-    cells: list[Cell | Task]
+    cells: list[PlainCell | Task]
     files: list[str]  # those beside it that its code names, which learners will need too
     warnings: list[str]  # about what builds, but is probably not what its author meant
 
@@ -50,7 +50,7 @@ class Solution:
 
     @property
     def setup(self) -> str:
-        return next(c.source for c in self.cells if isinstance(c, Cell) and c.kind == "setup")
+        return next(c.source for c in self.cells if isinstance(c, PlainCell) and c.kind == "setup")
 
     @property
     def setup_with_tables(self) -> str:
@@ -93,7 +93,8 @@ def parse_solution(text: str, path: Path) -> Solution:
             f'"points": 2}}, cannot be read. {getattr(error, "message", error)}'
         ) from error
     about = validated(FrontMatter, dict(notebook.metadata), "the front matter")
-    cells = _cells(notebook.cells, Parameters(about.inputs, path.parent))
+    shared = {name: read_parameter(name, about.inputs[name], path.parent) for name in about.inputs}
+    cells = _cells(notebook.cells, shared, path.parent)
     names = [cell.name for cell in cells if isinstance(cell, Task)]
     if not names:
         raise CourseError("it is no activity, since no {code-cell} holds ### BEGIN SOLUTION.")
@@ -120,9 +121,11 @@ def without_magics(code: str) -> str:
     return re.sub(r"(?m)^[%!].*", "", code)
 
 
-def _cells(notebook_cells: list[Any], parameters: Parameters) -> list[Cell | Task]:
+def _cells(
+    notebook_cells: list[Any], shared: dict[str, Parameter], folder: Path
+) -> list[PlainCell | Task]:
     """The cells, with each answer and the marking after it made into one task."""
-    cells: list[Cell | Task] = []
+    cells: list[PlainCell | Task] = []
     faults = []
     setup = next((cell for cell in notebook_cells if cell.cell_type == "code"), None)
     remaining = iter(notebook_cells)
@@ -132,7 +135,7 @@ def _cells(notebook_cells: list[Any], parameters: Parameters) -> list[Cell | Tas
                 marking = next(remaining, None)
                 if marking is None or marking.cell_type != "raw":
                     raise CourseError(f"{_where(cell)} needs its marking, a {{raw-cell}}, next.")
-                cells.append(read_task(cell.source, marking.source, parameters))
+                cells.append(read_task(cell.source, marking.source, shared, folder))
             else:
                 cells.append(_other_cell(cell, cell is setup))
         except CourseError as error:
@@ -142,7 +145,7 @@ def _cells(notebook_cells: list[Any], parameters: Parameters) -> list[Cell | Tas
     return cells
 
 
-def _other_cell(cell: Any, is_setup: bool) -> Cell:
+def _other_cell(cell: Any, is_setup: bool) -> PlainCell:
     """A cell that is no answer. It is refused if it would show learners what they must not see."""
     is_text, tags = cell.cell_type == "markdown", cell.metadata.get("tags", [])
     if cell.cell_type == "raw":
@@ -154,7 +157,7 @@ def _other_cell(cell: Any, is_setup: bool) -> Cell:
         )
     elif is_text and "written" in tags:
         written = validated(WrittenSettings, dict(cell.metadata), "the written answer")
-        return Cell("written", cell.source, written.points)
+        return PlainCell("written", cell.source, written.points)
     elif is_text and re.search(r"(?ms)^---$.*^(self_check|exam|inputs):", cell.source):
         fault = "holds front matter, which must stand between two lines of --- at the very top."
     elif (
@@ -167,7 +170,7 @@ def _other_cell(cell: Any, is_setup: bool) -> Cell:
             'guide are one cell, which opens with +++ {"tags": ["written"]}.'
         )
     else:
-        return Cell("setup" if is_setup else cell.cell_type, cell.source)
+        return PlainCell("setup" if is_setup else cell.cell_type, cell.source)
     raise CourseError(f"{_where(cell)} {fault}")
 
 
@@ -175,7 +178,7 @@ def _where(cell: Any) -> str:
     return f"the cell that starts `{cell.source.strip().partition(chr(10))[0]}`"
 
 
-def _warnings(cells: list[Cell | Task], code: str) -> Iterator[str]:
+def _warnings(cells: list[PlainCell | Task], code: str) -> Iterator[str]:
     tasks = {cell.name: cell for cell in cells if isinstance(cell, Task)}
     for name, task in tasks.items():
         for key in task.repeated:
@@ -184,7 +187,7 @@ def _warnings(cells: list[Cell | Task], code: str) -> Iterator[str]:
     for name in sorted(set(re.findall(r"\w+", calls)) - tasks.keys()):
         yield f"a cell asks `self_check` about {name}, which is no task, so that cell will fail."
     for cell, after in zip(cells, cells[1:], strict=False):
-        if isinstance(cell, Cell) and cell.kind == "written" and isinstance(after, Task):
+        if isinstance(cell, PlainCell) and cell.kind == "written" and isinstance(after, Task):
             yield (
                 f"learners see no question for {after.name}. If it stands after the model answer, "
                 "put a line +++ between them."

@@ -6,11 +6,12 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import yaml
 
-from autograder.authoring.parameters import Parameter, Parameters
+from autograder.authoring.parameters import Parameter, read_parameter
 from autograder.authoring.schema import RouteSettings, TaskSettings, validated
 from autograder.errors import CourseError
 
@@ -86,15 +87,16 @@ class Task:
             ]
 
 
-def read_task(answer: str, marking: str, parameters: Parameters) -> Task:
-    """The task that an answer cell and its marking describe, or a CourseError."""
+def read_task(answer: str, marking: str, shared: dict[str, Parameter], folder: Path) -> Task:
+    """The task in an answer cell and its marking. `shared` are the front matter's inputs."""
     function = _function(answer)
     try:
         settings = validated(TaskSettings, yaml.safe_load(marking), "the marking")
         names = [argument.arg for argument in function.args.args]
         if unknown := [name for name in settings.inputs if name not in names]:
             raise CourseError(f"`inputs` has `{unknown[0]}`, which the function does not take.")
-        inputs = {name: parameters.read(name, settings.inputs.get(name)) for name in names}
+        given = {name: name for name in names if name not in shared} | settings.inputs
+        known = shared | {name: read_parameter(name, given[name], folder) for name in given}
     except yaml.YAMLError as error:
         cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise CourseError(
@@ -107,7 +109,7 @@ def read_task(answer: str, marking: str, parameters: Parameters) -> Task:
         name=function.name,
         title=settings.title or function.name,
         points=settings.points,
-        inputs=inputs,
+        inputs={name: known[name] for name in names},
         tolerance=settings.tolerance,
         decimals=settings.decimals,
         reference=Route("", answer),

@@ -30,14 +30,15 @@ def set_exam(
     term: Term, name: str, versions: int, class_list: Path | None, id_column: str | None
 ) -> Exam:
     """Give the exam this many papers. Those that it has already stay as they are."""
-    existing = term.store.get("exam", name, {}).get("versions", [])
+    record = term.store.get("exam", name, {})
+    existing = record.get("versions", [])
     wanted = _paper_names(term, name, versions, existing)
     # The list is read first, so that a fault in it is heard of at once.
     seats = seating.read_seats(class_list, id_column, existing + wanted) if class_list else []
     if wanted:
-        _draw(term, name, wanted)
+        _write_papers(term, name, wanted)
     papers = term.store.get("exam", name)["versions"]
-    path = seating.assign(term, name, seats) if seats else None
+    path = seating.assign(term, name, seats) if seats or record.get("seats") else None
     return Exam(papers, wanted, term.course.exams / name, path)
 
 
@@ -53,8 +54,10 @@ def _paper_names(term: Term, name: str, versions: int, existing: list[str]) -> l
             f"{name} has {len(existing)} papers already. To withdraw one, delete its file in "
             f"{term.course.solutions}."
         )
+    # A withdrawn paper may have leaked, so it never comes back. Its tables are still there.
+    taken = {*existing, *(path.name.removesuffix("_survey.csv") for path in _surveys(term))}
     endings = ("".join(e) for size in count(1) for e in product(ascii_lowercase, repeat=size))
-    unused = (paper for ending in endings if (paper := f"{name}_{ending}") not in existing)
+    unused = (paper for ending in endings if (paper := f"{name}_{ending}") not in taken)
     wanted = list(islice(unused, versions - len(existing)))
     # macOS and Windows ignore letter case in file names.
     others = {*term.course.activities(), *term.store.all("exam")} - {*existing}
@@ -64,15 +67,18 @@ def _paper_names(term: Term, name: str, versions: int, existing: list[str]) -> l
     return wanted
 
 
-def _draw(term: Term, exam: str, names: list[str]) -> None:
+def _surveys(term: Term) -> list[Path]:
+    return list(term.course.solutions.glob("data/*_survey.csv"))
+
+
+def _write_papers(term: Term, exam: str, names: list[str]) -> None:
     from autograder.exams.papers import write_paper  # it imports statsmodels
 
     course, progress = term.course, term.progress
     secret = course.secret.read_text().strip()
     # Papers of the course's other exams count too, so a mock exam's code earns nothing.
-    texts = "\n".join(path.read_text("utf-8-sig") for path in course.solutions.glob("*.md"))
-    used = set(re.findall(r"cluster: *(\w+)", texts))
-    fresh = (each for each in variants(secret) if not {each.cluster_id, each.person_id} & used)
+    used = {word for path in _surveys(term) for word in re.findall(rb"\w+", path.read_bytes())}
+    fresh = (each for each in variants(secret) if each.cluster_id.encode() not in used)
     waiting = dict(zip(names, fresh, strict=False))
     for attempt in range(1, _TRIES + 1):
         progress.count("Writing papers", 0, len(waiting))

@@ -23,7 +23,7 @@ _ARM_COLUMNS = ["arm", "allocation", "condition", "assigned"]
 _SCHEDULES = [("week", 4), ("week", 6), ("month", 2), ("month", 3), ("day", 30)]
 
 
-class Measure(NamedTuple):
+class _Measure(NamedTuple):
     column: str
     name: str
     unit: str
@@ -31,12 +31,12 @@ class Measure(NamedTuple):
     sd: float
 
 
-class Event(NamedTuple):
+class _Event(NamedTuple):
     column: str
     name: str
 
 
-class Covariate(NamedTuple):
+class _Covariate(NamedTuple):
     column: str
     name: str
     unit: str
@@ -44,7 +44,7 @@ class Covariate(NamedTuple):
     highest: int
 
 
-class Flag(NamedTuple):
+class _Flag(NamedTuple):
     column: str
     name: str
     low_risk: str
@@ -59,13 +59,13 @@ class Variant:
     cluster_id: str
     person_id: str
     averaged: bool  # the odds ratio is population-averaged, or else cluster-specific
-    measure: Measure  # in the survey
-    followed: Measure  # in the trial
-    event: Event
+    measure: _Measure  # in the survey
+    followed: _Measure  # in the trial
+    event: _Event
     yes: str | int
     no: str | int
-    numbers: list[Covariate]  # the model adjusts for the first of these, and the first flag
-    flags: list[Flag]
+    numbers: list[_Covariate]  # the model adjusts for the first of these, and the first flag
+    flags: list[_Flag]
     arm: str
     treated: str
     control: str
@@ -85,7 +85,7 @@ def variants(secret: str) -> Iterator[Variant]:
         scenario = scenarios[place]
         ending = _ID_ENDINGS[lap] if lap < len(_ID_ENDINGS) else f"_id{lap}"
         turn = start + place + lap  # a study that comes round again asks about other outcomes
-        measures = [Measure(*entry) for entry in scenario["measures"]]
+        measures = [_Measure(*entry) for entry in scenario["measures"]]
         time, step = chance.choice(_SCHEDULES)
         yield Variant(
             scenario,
@@ -94,10 +94,10 @@ def variants(secret: str) -> Iterator[Variant]:
             turn % 2 == 0,
             measures[turn % 2],
             measures[1 - turn % 2],
-            Event(*scenario["events"][(start + lap + lap // 2) % 2]),
+            _Event(*scenario["events"][(start + lap + lap // 2) % 2]),
             *_YES_AND_NO[(turn + place // 4) % 4],
-            [Covariate(*entry) for entry in chance.sample(scenario["numbers"], 2)],
-            [Flag(*entry) for entry in chance.sample(scenario["flags"], 2)],
+            [_Covariate(*entry) for entry in chance.sample(scenario["numbers"], 2)],
+            [_Flag(*entry) for entry in chance.sample(scenario["flags"], 2)],
             chance.choice(_ARM_COLUMNS),
             *chance.choice(_TREATED_AND_CONTROL),
             time,

@@ -32,6 +32,8 @@ _PARSING = threading.RLock()  # neither the warning filters nor Python 3.11's as
 
 
 class Form(Enum):
+    """What kind of statement one is."""
+
     IMPORT = auto()
     STAR_IMPORT = auto()
     FUNCTION = auto()  # a def, a class or a named lambda

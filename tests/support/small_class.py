@@ -11,6 +11,7 @@ from nbgrader.api import Gradebook
 
 from autograder import api
 from autograder.course import Course
+from autograder.course.progress import Progress
 from autograder.grading.results import Cause
 from tests.support.commandline import grades
 
@@ -22,6 +23,19 @@ def edit(path, old, new):
     text = path.read_text("utf-8")
     assert old in text
     path.write_text(text.replace(old, new, 1), "utf-8")
+
+
+class Heard(Progress):
+    """Keeps what a command says and counts."""
+
+    def __init__(self):
+        self.counts, self.said = [], []
+
+    def count(self, label, done, total):
+        self.counts.append((done, total))
+
+    def say(self, message):
+        self.said.append(message)
 
 
 class Class:

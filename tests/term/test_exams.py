@@ -24,7 +24,7 @@ from autograder.grading.results import Cause
 from depdata.checks.keys import unpack
 from tests.support.answer_bank import mark_bank, points_by_pasting
 from tests.support.commandline import run
-from tests.support.small_class import Class, edit
+from tests.support.small_class import Class, Heard, edit
 
 PAPERS = ["midterm_a", "midterm_b"]  # one asks for each kind of odds ratio
 CLASS_LIST = "Class of 2027\n\nNumber;Name\n" + "".join(
@@ -177,6 +177,26 @@ def test_running_it_again_keeps_edits_and_seats_and_takes_the_lists_own_choices(
     after = seats(term)
     api.exam(term.course, "midterm", 2, class_list=exam.seating)
     assert seats(term) == after
+
+
+def test_a_withdrawn_paper_never_comes_back_and_its_students_get_another(term):
+    heard, path = Heard(), term.course.solutions / "midterm_b.md"
+    study = read_solution(path).title.partition(": ")[2]
+    path.unlink()
+    api.update(term.course, progress=heard)
+    assert "Students whose paper has left midterm: 3." in heard.said[-1]
+    assert api.exam(term.course, "midterm", 2).papers == ["midterm_a", "midterm_c"]
+    assert sorted(seats(term).values()) == ["midterm_a"] * 3 + ["midterm_c"] * 3
+    assert study not in read_solution(path.with_stem("midterm_c")).title
+
+
+def test_papers_that_come_to_differ_in_their_points_are_pointed_out(term):
+    heard = Heard()
+    edit(term.course.solutions / "midterm_a.md", "points: 3", "points: 4")
+    api.update(term.course, progress=heard)
+    assert heard.said == [
+        "The papers of midterm differ in their points: midterm_a 21, midterm_b 20."
+    ]
 
 
 def test_a_second_exam_is_on_another_study(term):

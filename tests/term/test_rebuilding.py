@@ -6,27 +6,15 @@ from autograder import api
 from autograder.authoring import building, rebuild
 from autograder.authoring.solution import read_solution
 from autograder.course.files import read_json, write_json
-from autograder.course.progress import Progress
 from autograder.course.rubric import Rubric
 from autograder.errors import CourseError
 from depdata.checks import inputs
 from depdata.checks.keys import pack
 from tests.support.commandline import run
 from tests.support.own_activity import WITHOUT_MISTAKES
-from tests.support.small_class import edit
+from tests.support.small_class import Heard, edit
 
 ROWS = "school,score,secret\n" + "".join(f"1.{n % 12},{n * n % 97 / 7:.2f},x\n" for n in range(60))
-
-
-class Heard(Progress):
-    def __init__(self):
-        self.counts, self.said = [], []
-
-    def count(self, label, done, total):
-        self.counts.append((done, total))
-
-    def say(self, message):
-        self.said.append(message)
 
 
 def keys(term, activity="sums"):
@@ -216,6 +204,14 @@ def test_a_question_that_runs_on_from_the_model_answer_is_pointed_out(term):
         term.solution.write_text(text + between + task)
         api.update(term.course, progress=heard)
         assert ["no question for twice" in said for said in heard.said] == [True] * count
+
+
+@pytest.mark.parametrize("name", ["more.md.txt", "more.MD"])
+def test_a_solution_file_with_another_ending_is_not_passed_over_in_silence(term, name):
+    heard = Heard()
+    term.solution.with_name(name).write_text(term.solution.read_text())
+    assert api.update(term.course, progress=heard) == []
+    assert heard.said == [f"solutions/{name} is left out, as it does not end in .md."]
 
 
 def test_a_faulty_edit_leaves_the_release_as_it_was(term):
