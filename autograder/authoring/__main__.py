@@ -5,9 +5,9 @@ import sys
 
 import nbformat
 
-from autograder.authoring.assembly import learner_notebook
 from autograder.authoring.building import build_source
 from autograder.authoring.rebuild import SOLUTIONS
+from autograder.authoring.release import learner_notebook
 from autograder.errors import CourseError
 from depdata.paths import ACTIVITIES
 

@@ -1,6 +1,5 @@
-"""Assembling the nbgrader source notebook, and deriving the learner's notebook from it."""
+"""Assembling the nbgrader source notebook from a solution file's cells and keys."""
 
-import copy
 from collections import Counter
 from typing import Any
 
@@ -42,24 +41,6 @@ def assemble(solution: Solution, keys: dict[str, TaskKeys], book: str) -> Notebo
     if solution.about.exam:
         about["exam"] = solution.about.exam
     return v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL, "depdata": about})
-
-
-def learner_notebook(source: NotebookNode) -> NotebookNode:
-    """What `nbgrader generate_assignment` releases, made with no gradebook."""
-    from nbgrader import preprocessors  # slow to import, and building a source needs none of it
-
-    notebook = copy.deepcopy(source)
-    for step in (
-        preprocessors.LockCells,
-        preprocessors.ClearSolutions,
-        preprocessors.ClearOutput,
-        preprocessors.ClearHiddenTests,
-        preprocessors.ClearMarkScheme,
-        preprocessors.ComputeChecksums,
-        preprocessors.CheckCellMetadata,
-    ):
-        notebook, _ = step().preprocess(notebook, {})
-    return notebook
 
 
 def _setup_source(solution: Solution, keys: dict[str, TaskKeys], book: str) -> str:

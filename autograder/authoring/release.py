@@ -1,11 +1,14 @@
 """From a source notebook to release/ and the gradebook, by nbgrader's generate_assignment."""
 
+import copy
 import shutil
 from contextlib import suppress
+from typing import Any
 
 from nbgrader import api, utils
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import SaveCells
 
 from autograder.authoring.solution import read_solution
 from autograder.authoring.stored_keys import bare_code
@@ -35,6 +38,15 @@ def publish(course: Course, activity: str) -> None:
         GenerateAssignment(folders, config=config, force=True, log=quiet_log()).start()
     except NbGraderException as error:
         raise CourseError(f"nbgrader could not release {activity}: {error}") from error
+
+
+def learner_notebook(source: Any) -> Any:
+    """The notebook that `publish` would release, made with no course and no gradebook."""
+    notebook = copy.deepcopy(source)
+    for step in GenerateAssignment.preprocessors.default():
+        if step is not SaveCells:
+            notebook, _ = step().preprocess(notebook, {})
+    return notebook
 
 
 def check_references(course: Course, activity: str) -> None:

@@ -11,7 +11,8 @@ from autograder.authoring.tasks import Task
 from autograder.course import Course
 from autograder.course.files import write_whole
 from autograder.outputs.rendering import render_page
-from depdata.checks.keys import Answer, Key
+from depdata.checks.keys import Key
+from depdata.checks.practice import as_text
 
 
 def write_worked_solutions(course: Course, exam: str, activity: str) -> None:
@@ -34,7 +35,7 @@ def write_worked_solutions(course: Course, exam: str, activity: str) -> None:
 def _worked(task: Task, example: Key | None) -> list[str]:
     code = re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n?", "", task.reference.source)
     parts = [f"### Solution ({task.points:g} points)", f"```\n{code.rstrip()}\n```"]
-    results = [f": {_shown(values[0])}" for values in example.expected] if example else []
+    results = [f": `{as_text(values[0])}`" for values in example.expected] if example else []
     if results:
         parts.append(f"**Result on the paper's data**{results.pop(0)}")
     others = [route.note + result for route, result in zip(task.accept, results, strict=False)]
@@ -45,11 +46,3 @@ def _worked(task: Task, example: Key | None) -> list[str]:
         if lines:
             parts += [heading, "\n".join(f"- {line}" for line in lines)]
     return parts
-
-
-def _shown(answer: Answer) -> str:
-    if isinstance(answer, dict):
-        return ", ".join(f"`{name}` = {number:.4g}" for name, number in answer.items())
-    if isinstance(answer, list):
-        return ", ".join(answer)
-    return answer if isinstance(answer, str) else f"{answer:.4g}"

@@ -81,7 +81,10 @@ def _warnings_of(function: Any, case: list[Any]) -> list[tuple[str, str]]:
         is_pandas = library.startswith("pandas.") and (
             isinstance(message, FutureWarning) or re.search("|".join(_CHANGED), str(message))
         )
-        if is_learners_file(filename) and (is_pandas or re.search(_NUMPY, str(message))):
+        is_numpy = re.search(_NUMPY, str(message))
+        if is_numpy and filename == __file__:  # some of NumPy's warnings point one call too far up
+            raised.append((str(message), ""))
+        elif is_learners_file(filename) and (is_pandas or is_numpy):
             raised.append((str(message), linecache.getline(filename, number).strip()))
 
     def watched(*arguments: Any) -> None:

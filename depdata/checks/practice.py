@@ -65,7 +65,7 @@ class PublicTask:
             return verdict, []
         line = self._gives(example["value"], on_example)
         if verdict.kind is Outcome.WRONG:
-            line += f" It should give {_show(self.example.expected[0][0])}."
+            line += f" It should give {as_text(self.example.expected[0][0])}."
         elif on_example.passed and not verdict.passed:
             line += " That is right, but your function is judged on other inputs too."
         return verdict, [line]
@@ -126,9 +126,7 @@ class PublicTask:
         ]
         if verdict.kind is not Outcome.SHAPE:
             value = read(value, self.example.expected[0][0])
-        return (
-            f"{self.example.name}({', '.join(shown)}) gives {textwrap.shorten(_show(value), 300)}."
-        )
+        return f"{self.example.name}({', '.join(shown)}) gives {textwrap.shorten(as_text(value), 300)}."
 
 
 def public_tasks(packed: str) -> dict[str, PublicTask]:
@@ -151,16 +149,17 @@ def observe_cases(function: Any, key: Key) -> list[dict[str, Any]]:
     return [observe(function, case) for case in key.arguments]
 
 
-def _show(value: Any) -> str:
+def as_text(value: Any) -> str:
+    """A result as a person would write it, with its numbers to four figures."""
     if isinstance(value, dict):
         return ", ".join(
-            f"{name} = ({_show(item)})"
+            f"{name} = ({as_text(item)})"
             if isinstance(item, dict | list)
-            else f"{name} = {_show(item)}"
+            else f"{name} = {as_text(item)}"
             for name, item in value.items()
         )
     if isinstance(value, list):
-        return ", ".join(map(_show, value))
+        return ", ".join(map(as_text, value))
     if isinstance(value, float):
         return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
     return str(value)

@@ -8,9 +8,9 @@ import pytest
 import statsmodels.formula.api as smf
 from statsmodels.regression.mixed_linear_model import MixedLM
 
-from autograder.authoring.assembly import learner_notebook
 from autograder.authoring.building import build_source
 from autograder.authoring.marking_guides import written_questions
+from autograder.authoring.release import learner_notebook
 from autograder.course.rubric import hidden_key
 from autograder.errors import CourseError
 from depdata import load_ohio

@@ -7,8 +7,8 @@ import pytest
 from nbclient import NotebookClient
 from nbgrader.utils import determine_grade, is_grade
 
-from autograder.authoring.assembly import learner_notebook
 from autograder.authoring.rebuild import SOLUTIONS
+from autograder.authoring.release import learner_notebook
 from autograder.authoring.solution import read_solution
 from autograder.course import Course
 from autograder.course.rubric import hidden_key

@@ -3,8 +3,8 @@
 import pytest
 from nbformat import v4
 
-from autograder.authoring.assembly import learner_notebook
 from autograder.authoring.building import build_source
+from autograder.authoring.release import learner_notebook
 from autograder.course.rubric import Rubric, self_check_keys
 from autograder.grading.marking import mark
 from autograder.grading.marks import ConcernKind, Outcome

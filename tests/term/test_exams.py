@@ -101,7 +101,7 @@ def test_students_get_no_key_and_the_instructor_gets_worked_solutions(term):
     api.update(term.course)
     worked = (term.course.exams / "midterm" / "midterm_a.html").read_text("utf-8")
     assert "First question" in worked and "mixedlm" in worked and "Marking guide" in worked
-    result = float(re.search(r"<code>odds_ratio</code> = ([\d.]+)", worked)[1])
+    result = float(re.search(r"<code>odds_ratio = ([\d.]+)", worked)[1])
     assert result == pytest.approx(quoted, abs=0.006)
 
 
