@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
 def name_words(name: str) -> list[str]:
@@ -10,6 +11,7 @@ def name_words(name: str) -> list[str]:
     return [word for part in parts if (word := re.sub(r"\W", "", part))]
 
 
+@lru_cache(maxsize=2**14)
 def run_together(name: str) -> str:
     """A name as one word, as Canvas writes it: leeann for "Lee, Ann"."""
     return "".join(name_words(name))

@@ -221,7 +221,8 @@ def class_rows(
     for each in results if deadlines.has_rule else ():
         if each.attempt and not each.attempt.time and each.status != Status.EXCUSED:
             is_known = deadlines.has_own_rule if each.attempt.late else each.attempt.upload
-            if not (is_known or each.extension) and deadlines.due(each.activity):
+            extension = deadlines.extension(each.student, each.activity)
+            if not (is_known or extension) and deadlines.due(each.activity):
                 untimed[each.activity].append(each.student.label)
     for activity, names in untimed.items():
         what = f"No hand-in time is known, so no penalty was taken, for {_first_few(names)}."

@@ -196,7 +196,8 @@ def _values(kind: str, row: Row) -> list:
 
 
 def _shown(mark: list) -> str:
-    return " plus extra credit of ".join(f"{points or 0:g}" for points in mark[: 1 + bool(mark[1])])
+    points, extra = mark
+    return f"{points or 0:g} plus extra credit of {extra:g}" if extra else f"{points or 0:g}"
 
 
 def _rows(submission: Submission) -> Iterator[tuple[str, str, Row]]:

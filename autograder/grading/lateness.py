@@ -29,15 +29,21 @@ class Deadlines:
         self.has_rule = self.has_own_rule or self._has_plugin
 
     def due(self, activity: str) -> datetime | None:
+        """The class's due date, if it has one."""
         return self.dates.get(activity) or self._book.assignments[activity].due
 
-    def is_ahead(self, due: datetime) -> bool:
-        return self._settings.aware(due) > datetime.now(UTC)
+    def extension(self, student: Student, activity: str) -> datetime | None:
+        """The student's own due date, if settings.toml gives one."""
+        return self._record.personal(student, "extension").get(activity)
+
+    def is_ahead(self, due: datetime | None) -> bool:
+        """Whether there is a due date, and it has yet to pass."""
+        return due is not None and self._settings.aware(due) > datetime.now(UTC)
 
     def lateness(self, student: Student, attempt: Attempt) -> Lateness | None:
         """None if the work was on time, or if nothing says that it was not."""
         activity, time = attempt.activity, attempt.time
-        extended = self._record.personal(student, "extension").get(activity)
+        extended = self.extension(student, activity)
         if time is None:
             return Lateness(self.due(activity), None) if attempt.late and not extended else None
         if due := extended or self.dates.get(activity):

@@ -108,7 +108,6 @@ class Result:
     other_attempts: tuple[Attempt, ...] = ()  # different work that does not count, oldest first
     handed_in: datetime | None = None
     late: Lateness | None = None
-    extension: datetime | None = None
     is_awaited: bool = False  # it is missing, but the student's due date has not passed
     notes: tuple[str, ...] = ()  # for student and instructor: which file counted, any penalty
     attention: tuple[Attention, ...] = ()

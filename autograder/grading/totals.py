@@ -141,10 +141,8 @@ class _Totals:
         elif unread:
             yield replace(result, status=Status.PENDING, attention=tuple(unread))
         elif activity.is_set and person in self.people:
-            extension = self.record.personal(student, "extension").get(activity.name)
-            due = extension or activity.due
-            is_awaited = due is not None and self.deadlines.is_ahead(due)
-            yield replace(result, extension=extension, is_awaited=is_awaited)
+            due = self.deadlines.extension(student, activity.name) or activity.due
+            yield replace(result, is_awaited=self.deadlines.is_ahead(due))
 
     def _result(self, student: Student, name: str, of: Assessment) -> Result:
         record, activity = self.record, self.activities[name]
@@ -186,7 +184,6 @@ class _Totals:
             other_attempts=tuple(history.others),
             handed_in=attempt.time and self.deadlines.on_clock(attempt.time),
             late=late,
-            extension=self.record.personal(student, "extension").get(result.activity),
             attention=tuple(rows),
         )
 

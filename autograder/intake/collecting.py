@@ -8,8 +8,8 @@ from typing import Any
 
 from autograder.course.roster import Register, Student
 from autograder.errors import CourseError
-from autograder.intake.attempts import ranked
 from autograder.intake.layout import HandIn, Layout
+from autograder.intake.ranking import ranked
 from autograder.intake.reading import Reading
 from autograder.intake.recognise import Recogniser
 from autograder.intake.records import Completeness, Intake, Problem

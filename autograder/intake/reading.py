@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from autograder.course.labels import named_in
 from autograder.intake import cells
-from autograder.intake.attempts import Candidate
 from autograder.intake.layout import HandIn
+from autograder.intake.ranking import Candidate
 from autograder.intake.recognise import Recogniser
 from autograder.intake.records import Attempt, Intake, Problem, Unreadable
 from autograder.intake.tree import Item, read_all

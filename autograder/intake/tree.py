@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from autograder.errors import CourseError
 from autograder.intake.records import Unreadable
@@ -43,7 +43,7 @@ class Item:
     children: list["Item"] | None = None
     size: int = 0
     modified: float = 0
-    open: Callable[[], IO[bytes]] | None = None
+    open: Callable[[], IO[Any]] | None = None
     on_disk: Path | None = None
     refusal: str = ""  # Why it is never opened.
 
@@ -157,7 +157,7 @@ def _list_folder(folder: Path, parent: str, allowance: Iterator[int]) -> list[It
             status = path.lstat()
             if stat.S_ISREG(status.st_mode):
                 item.size, item.modified = status.st_size, status.st_mtime
-                item.open, item.on_disk = partial(open, path, "rb"), path
+                item.open, item.on_disk = partial(path.open, "rb"), path
             elif not stat.S_ISDIR(status.st_mode):
                 item.refusal = LINK
             elif parent.count("/") >= MAX_FOLDER_DEPTH:

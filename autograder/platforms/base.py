@@ -96,7 +96,7 @@ class GradeFile:
     def _index(self) -> dict[tuple[str, str], list[Person]]:
         index = defaultdict(list)
         for person in self.people:
-            logins = [person.key] * self.platform.lasting(person.key) + [*person.logins]
+            logins = [*person.logins, person.key if self.platform.lasting(person.key) else ""]
             forms = {("key", plain_id(person.key)), ("name", plain_name(person.name))}
             forms |= {("joined", name) for name in spellings(person.name)}
             forms |= {("team", run_together(team) or team) for team in person.teams}

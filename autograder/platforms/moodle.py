@@ -65,7 +65,7 @@ class Moodle(Platform):
 
     def grade_file(self, table: Table) -> GradeFile | None:
         header = table.header
-        key = (base.places(table, "Identifier") or [[bool(t) for t in header].index(True)])[0]
+        key, *_ = base.places(table, "Identifier") or [i for i, t in enumerate(header) if t]
         if len(header) < 4 or PARTICIPANT.fullmatch(header[key].strip()):
             return None
         rows = {
@@ -73,7 +73,7 @@ class Moodle(Platform):
             for line, row in table.rows.items()
             if PARTICIPANT.fullmatch(base.cells(row, [key])[0])
         }
-        held = [set(column) for column in zip(*rows.values(), strict=True)]
+        held = [set(column) for column in zip(*rows.values(), strict=True)]  # by each column
         # A title above the headings leaves columns unnamed, or has the headings still below it.
         is_unnamed = (any(v) and not t.strip() for t, v in zip(header, held, strict=False))
         if any(is_unnamed) or any("Identifier" in row for _, row in table.top()):
@@ -89,7 +89,8 @@ class Moodle(Platform):
         open_to_change = base.places(table, "Grade can be changed") or [t - 1 for t in times[:1]]
         submitted = base.places(table, "Last modified (submission)") or times[:-1][:1]
         status = [index for index, title in enumerate(header) if STATUS.match(title.strip())][:1]
-        name = base.places(table, "Full name") or [key + 1] * (status != [key + 1])
+        # The name follows the identifier, unless marking is blind.
+        name = base.places(table, "Full name") or ([] if key + 1 in status else [key + 1])
         fields = [[key], name, status, open_to_change, submitted]
         people = [_person(line, row, row[key + 1 : grade], fields) for line, row in rows.items()]
         emails = [index for index in range(grade) if any("@" in value for value in held[index])]
@@ -143,7 +144,7 @@ def _person(line: int, row: list[str], details: list[str], columns: list[list[in
         name or word.strip(),
         key,
         logins=tuple(cell for cell in details if re.fullmatch(r"\S*[@\d]\S*", cell)),
-        teams=tuple(details[bool(name) :]),
+        teams=tuple(details[1:] if name else details),
         handed_in=read_time(submitted),
         late="".join(lateness),
         barred=barred,
