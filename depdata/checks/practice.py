@@ -126,7 +126,8 @@ class PublicTask:
         ]
         if verdict.kind is not Outcome.SHAPE:
             value = read(value, self.example.expected[0][0])
-        return f"{self.example.name}({', '.join(shown)}) gives {textwrap.shorten(as_text(value), 300)}."
+        result = textwrap.shorten(as_text(value), 300)
+        return f"{self.example.name}({', '.join(shown)}) gives {result}."
 
 
 def public_tasks(packed: str) -> dict[str, PublicTask]:
