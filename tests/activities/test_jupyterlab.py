@@ -1,12 +1,6 @@
 """A learner completes Activity 5.1 in real JupyterLab."""
 
-import os
-import secrets
 import shutil
-import socket
-import subprocess
-import sys
-import time
 
 import nbformat
 import pytest
@@ -15,43 +9,26 @@ from playwright.sync_api import expect
 from autograder.authoring.rebuild import SOLUTIONS
 from autograder.authoring.solution import read_solution
 from depdata.paths import ACTIVITIES
+from tests.support.browsing import lab_in
 
 PATIENCE = 60_000  # ms
-
-
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+LAB_SETTINGS = {
+    "notebook-extension/tracker": '{"windowingMode": "none"}',  # keeps every cell in the page
+    "apputils-extension/notification": '{"fetchNews": "false", "checkForUpdates": false}',
+}
 
 
 @pytest.fixture
-def lab(tmp_path):
+def lab(tmp_path, monkeypatch):
     """The address of JupyterLab on a copy of the notebook, with none of the user's settings."""
     shutil.copy(ACTIVITIES / "activity_5_1.ipynb", tmp_path)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    token = secrets.token_hex()
-    settings = tmp_path / ".jupyter"
-    notebook_settings = settings / "lab/user-settings/@jupyterlab/notebook-extension"
-    notebook_settings.mkdir(parents=True)
-    # Otherwise cells out of sight are not in the page.
-    (notebook_settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
-    server = subprocess.Popen(
-        [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
-        + [f"--port={port}", "--ServerApp.port_retries=0", "--LabApp.news_url=None"]
-        + ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-        + ["--LabApp.extension_manager=readonly"],
-        cwd=tmp_path,
-        env={**os.environ, "JUPYTER_TOKEN": token, "JUPYTER_CONFIG_DIR": str(settings)},
-    )
-    try:
-        while not listens(port):
-            assert server.poll() is None, "JupyterLab did not start"
-            time.sleep(0.2)
-        yield f"http://127.0.0.1:{port}/lab/tree/activity_5_1.ipynb?token={token}"
-    finally:
-        server.terminate()
-        server.wait(timeout=60)
+    monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path / ".jupyter"))
+    for name, settings in LAB_SETTINGS.items():
+        path = tmp_path / f".jupyter/lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
+        path.parent.mkdir(parents=True)
+        path.write_text(settings)
+    with lab_in(tmp_path) as address:
+        yield f"{address}/lab/tree/activity_5_1.ipynb?token=test"
 
 
 def answer(page, name, source):
