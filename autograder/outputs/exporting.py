@@ -77,7 +77,7 @@ def export_marks(
     else:
         _list_plainly(exported, results, wanted, work)
     exported.lines.extend(
-        f"{row.student + ': ' if row.student else ''}{row.what} {row.remedy}"
+        ": ".join(filter(None, [row.student, row.activity, f"{row.what} {row.remedy}"]))
         for row in results.attention
         # A folder that matches no download has its row now, or was named above for having none.
         if (row.student, row.activity) not in results.results

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.course import Course
@@ -17,18 +16,26 @@ BANDS = ["0–19%", "20–39%", "40–59%", "60–79%", "80–99%", "100%"]
 MISTAKES_SHOWN = 5
 
 
-@dataclass(frozen=True)
 class Overview:
     """How the class did in one assessment. Pending totals are in no mean and no band."""
 
-    assessment: Assessment
-    marked: int
-    pending: int
-    mean: float | None
-    bands: list[tuple[str, int]]
-    pass_rates: list[tuple[str, float]]
-    mistakes: list[tuple[tuple[str, str], int]]
-    missing: list[Student]
+    def __init__(self, assessment: Assessment, column: list[tuple[Student, list[Result]]]) -> None:
+        self.assessment = assessment
+        self.missing = [student for student, work in column if assessment.is_set and not work]
+        work = [result for _, counting in column for result in counting]
+        self.pending = sum(result.status is Status.PENDING for result in work)
+
+        points = [result.points for result in work if result.points is not None]
+        self.marked, self.mean = len(points), sum(points) / len(points) if points else None
+        bands = Counter(min(5, int(5 * each / (assessment.out_of or 1) + 1e-9)) for each in points)
+        self.bands = [(band, bands[number]) for number, band in enumerate(BANDS)][::-1]
+
+        tasks = [t for r in work if r.marking for t in r.marking.tasks if t.points is not None]
+        tried = Counter(task.title for task in tasks)
+        right = Counter(task.title for task in tasks if task.outcome is Outcome.RIGHT)
+        self.pass_rates = [(title, right[title] / count) for title, count in tried.items()]
+        mistakes = Counter((t.title, t.message) for t in tasks if t.outcome is Outcome.MISTAKE)
+        self.mistakes = mistakes.most_common(MISTAKES_SHOWN)
 
 
 def write_report(course: Course, results: ClassResults, alike: Sequence[Alike] = ()) -> Path:
@@ -52,7 +59,7 @@ def write_report(course: Course, results: ClassResults, alike: Sequence[Alike] =
         results=results,
         attention=list(attention.values()),
         overviews=[
-            _overview(each, [(students[0], cells[n]) for students, cells in rows])
+            Overview(each, [(students[0], cells[n]) for students, cells in rows])
             for n, each in enumerate(shown)
         ],
         rows=rows,
@@ -61,23 +68,3 @@ def write_report(course: Course, results: ClassResults, alike: Sequence[Alike] =
         alike=alike,
     )
     return save_output(course.report, page)
-
-
-def _overview(assessment: Assessment, column: list[tuple[Student, list[Result]]]) -> Overview:
-    work = [result for _, counting in column for result in counting]
-    points = [result.points for result in work if result.points is not None]
-    bands = Counter(min(5, int(5 * each / (assessment.out_of or 1) + 1e-9)) for each in points)
-    tasks = [t for r in work if r.marking for t in r.marking.tasks if t.points is not None]
-    tried = Counter(task.title for task in tasks)
-    right = Counter(task.title for task in tasks if task.outcome is Outcome.RIGHT)
-    mistakes = Counter((t.title, t.message) for t in tasks if t.outcome is Outcome.MISTAKE)
-    return Overview(
-        assessment,
-        marked=len(points),
-        pending=sum(result.status is Status.PENDING for result in work),
-        mean=sum(points) / len(points) if points else None,
-        bands=[(band, bands[number]) for number, band in enumerate(BANDS)][::-1],
-        pass_rates=[(title, right[title] / count) for title, count in tried.items()],
-        mistakes=mistakes.most_common(MISTAKES_SHOWN),
-        missing=[student for student, counting in column if assessment.is_set and not counting],
-    )
