@@ -50,10 +50,10 @@ def complete_keys(
     try:
         example, practice, hidden = valid.example or maker.example(), valid.practice, None
         if not (practice or solution.form_only):
-            practice = maker.first_fair(task.practice_draws(), old.practice, [example])
+            practice = maker.first_fair(task.draws(), old.practice, [example])
         if solution.form_only or (secret and not maker.faults):
             public = [example, practice] if practice else [example]
-            hidden = maker.first_fair(task.hidden_draws(secret), old.hidden, public)
+            hidden = maker.first_fair(task.draws(secret), old.hidden, public)
         asked = list(task.inputs), rounded(example.expected[0][0], 4)
         version = public_digest(solution, secret, *asked)
         keys = TaskKeys(valid.drawn_from, version, example, practice, hidden)

@@ -72,7 +72,7 @@ def _self_check_entry(task: Task, keys: TaskKeys) -> dict[str, Any]:
         return entry | {"example": keys.example, "practice": keys.practice}
     assert keys.hidden
     # The public draw shows up an answer that ignores its arguments.
-    arguments = [task.example, *(next(task.practice_draws()) if task.inputs else [])]
+    arguments = [task.example, *(next(task.draws()) if task.inputs else [])]
     forms = [_form(keys.hidden.expected[0][0])] * len(arguments)
     return entry | {"form": Key(task.name, task.title, arguments, [forms], 0, 0, [])}
 

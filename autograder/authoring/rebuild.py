@@ -10,8 +10,6 @@ import secrets
 import shutil
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
-from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -46,13 +44,13 @@ def new_course(course: Course) -> None:
     course.secret.chmod(0o600)
 
 
-@dataclass(frozen=True)
 class Rebuilder:
     """Brings a course's source and released notebooks into step with its solution files."""
 
-    course: Course
-    store: Store
-    progress: Progress
+    def __init__(self, course: Course, store: Store, progress: Progress) -> None:
+        self.course, self.store, self.progress = course, store, progress
+        self._secret = course.secret.read_text().strip()
+        self._files = list(_files_in(course.solutions).values())
 
     def run(self, book: str) -> list[str]:
         """Rebuild and release what has changed, with links to `book`. Returns those activities."""
@@ -69,18 +67,17 @@ class Rebuilder:
         if self.store.get("wheel", WHEEL) != code or not (release / WHEEL).exists():
             write_wheel(release)
             self.store.put("wheel", WHEEL, code)
-        sources = {
-            name: read_notebook(self.course.source(name)) for name in self.course.activities()
-        }
+        names = self.course.activities()
+        sources = {name: read_notebook(self.course.source(name)) for name in names}
         released = self._release(sources)
         self._record_exams(sources, released)
         return released
 
     def _out_of_date(self, tools: dict[str, str]) -> dict[Path, dict[str, str]]:
         """The solution files to build, each with all that it will then have been built from."""
-        secret, stale = self.course.secret.read_text().strip(), {}
+        stale = {}
         for path in self._solution_files():
-            built, now = self._built(path.stem), {"from": _origin(path, secret), **tools}
+            built, now = self._built(path.stem), {"from": self._origin(path), **tools}
             if now.items() <= built.items():
                 continue
             if now["from"] == built.get("from") and self._is_edited(path.stem):
@@ -105,8 +102,7 @@ class Rebuilder:
                 earlier[path] = read_keys(course.source(path.stem), recompute)
             else:  # practice keys do not depend on the secret, so a published notebook has them
                 earlier[path] = read_keys(ACTIVITIES / f"{path.stem}.ipynb")
-        secret = course.secret.read_text().strip()
-        for solution, source in build_sources(earlier, secret, book, self.progress):
+        for solution, source in build_sources(earlier, self._secret, book, self.progress):
             activity = solution.path.stem
             self._clear_source(activity)
             for name in solution.files:
@@ -140,16 +136,11 @@ class Rebuilder:
         recorded, released = points_on_offer(course), []
         for activity, source in sources.items():
             path = course.source(activity)
-            files = {
-                file.relative_to(path.parent).as_posix(): sha256(file.read_bytes()).hexdigest()
-                for file in _files_in(path.parent)
-                if file != path
-            }
+            files = {name: file.read_bytes().hex() for name, file in _files_in(path.parent).items()}
+            del files[path.name]
             now = digest(cells_digest(source), source.metadata.get("depdata"), files)
-            is_released = (
-                course.release(activity).exists() and store.get("released", activity) == now
-            )
-            if is_released and recorded.get(activity) == _points(source):
+            is_same = store.get("released", activity) == now and course.release(activity).exists()
+            if is_same and recorded.get(activity) == _points(source):
                 continue
 
             from autograder.authoring.release import check_references, publish
@@ -185,7 +176,7 @@ class Rebuilder:
 
     def _solution_files(self) -> list[Path]:
         folder = self.course.solutions
-        files = [path for path in _files_in(folder) if path.parent == folder]
+        files = [path for path in self._files if path.parent == folder]
         for path in files:
             if path.suffix != ".md" and re.search(r"(?i)\.(md|md\.txt|markdown)$", path.name):
                 self.progress.say(f"solutions/{path.name} is left out, as it does not end in .md.")
@@ -198,11 +189,17 @@ class Rebuilder:
             raise CourseError(f"There is no solution file in {folder}. Put them back.")
         return paths
 
+    def _origin(self, solution: Path) -> str:
+        """A digest of the secret, the solution file, and each other file that it names."""
+        text = solution.read_bytes()
+        others = [path for path in self._files if path.suffix != ".md"]
+        named = [path for path in others if path.name.encode().lower() in text.lower()]
+        return digest(self._secret, text.hex(), [path.read_bytes().hex() for path in named])
+
     def _built(self, activity: str) -> dict[str, Any]:
         """What was true of a source notebook when it was last built from its solution file."""
-        return (
-            self.store.get("built", activity, {}) if self.course.source(activity).exists() else {}
-        )
+        exists = self.course.source(activity).exists()
+        return self.store.get("built", activity, {}) if exists else {}
 
     def _is_edited(self, activity: str) -> bool:
         cells = cells_digest(read_notebook(self.course.source(activity)))
@@ -225,21 +222,7 @@ def _points(source: NotebookNode) -> dict[str, float]:
     return {grade_id(cell): role(cell)["points"] for cell in source.cells if has_points(cell)}
 
 
-def _origin(solution: Path, secret: str) -> str:
-    """A digest of the secret, the solution file, and each other file that it names."""
-    text = solution.read_bytes()
-    others = [path for path in _files_in(solution.parent) if path.suffix != ".md"]
-    named = [path for path in others if path.name.encode().lower() in text.lower()]
-    return digest(secret, text.hex(), [path.read_bytes().hex() for path in named])
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """Without those that editors and Python leave behind."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(
-            part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
-        )
-    ]
+def _files_in(folder: Path) -> dict[str, Path]:
+    """The files by their path inside it, without those that editors and Python leave behind."""
+    files = {p.relative_to(folder).as_posix(): p for p in sorted(folder.rglob("*")) if p.is_file()}
+    return {name: files[name] for name in files if not re.search(r"(^|/)(\.|__pycache__)", name)}

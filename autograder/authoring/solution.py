@@ -95,25 +95,12 @@ def parse_solution(text: str, path: Path) -> Solution:
     about = validated(FrontMatter, dict(notebook.metadata), "the front matter")
     shared = {name: read_parameter(name, about.inputs[name], path.parent) for name in about.inputs}
     cells = _cells(notebook.cells, shared, path.parent)
-    names = [cell.name for cell in cells if isinstance(cell, Task)]
-    if not names:
-        raise CourseError("it is no activity, since no {code-cell} holds ### BEGIN SOLUTION.")
-    for name in names:
-        if names.count(name) > 1:
-            raise CourseError(f"two tasks are named {name}.")
-        if not _TASK_NAME.fullmatch(name):
-            raise CourseError(f"a task cannot be named {name}. Choose another short name.")
-    kinds = [getattr(cell, "kind", "task") for cell in cells]
-    if kinds.count("written") > 1:
-        raise CourseError("it has more than one cell tagged `written`.")
-    if "setup" not in kinds[: kinds.index("task")]:
-        raise CourseError("its first {code-cell} must be the setup cell, with the imports.")
+    _check_parts(cells)
     heading = re.match(r"# (.+)", notebook.cells[0].source)
+    title = heading[1].strip() if heading else path.stem
     code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-    files, warnings = _files_named(code, path.parent), list(_warnings(cells, code))
-    return Solution(
-        path, heading[1].strip() if heading else path.stem, about, cells, files, warnings
-    )
+    warnings = list(_warnings(cells, code))
+    return Solution(path, title, about, cells, _files_named(code, path.parent), warnings)
 
 
 def without_magics(code: str) -> str:
@@ -158,7 +145,7 @@ def _other_cell(cell: Any, is_setup: bool) -> PlainCell:
     elif is_text and "written" in tags:
         written = validated(WrittenSettings, dict(cell.metadata), "the written answer")
         return PlainCell("written", cell.source, written.points)
-    elif is_text and re.search(r"(?ms)^---$.*^(self_check|exam|inputs):", cell.source):
+    elif is_text and re.search(r"(?m)^(self_check|exam|inputs):( \S+)?$", cell.source):
         fault = "holds front matter, which must stand between two lines of --- at the very top."
     elif (
         (is_text and GUIDE_HEADING.search(cell.source))
@@ -172,6 +159,22 @@ def _other_cell(cell: Any, is_setup: bool) -> PlainCell:
     else:
         return PlainCell("setup" if is_setup else cell.cell_type, cell.source)
     raise CourseError(f"{_where(cell)} {fault}")
+
+
+def _check_parts(cells: list[PlainCell | Task]) -> None:
+    names = [cell.name for cell in cells if isinstance(cell, Task)]
+    kinds = [getattr(cell, "kind", "task") for cell in cells]
+    if not names:
+        raise CourseError("it is no activity, since no {code-cell} holds ### BEGIN SOLUTION.")
+    for name in names:
+        if names.count(name) > 1:
+            raise CourseError(f"two tasks are named {name}.")
+        if not _TASK_NAME.fullmatch(name):
+            raise CourseError(f"a task cannot be named {name}. Choose another short name.")
+    if kinds.count("written") > 1:
+        raise CourseError("it has more than one cell tagged `written`.")
+    if "setup" not in kinds[: kinds.index("task")]:
+        raise CourseError("its first {code-cell} must be the setup cell, with the imports.")
 
 
 def _where(cell: Any) -> str:

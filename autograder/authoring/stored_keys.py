@@ -58,7 +58,7 @@ def still_valid(old: TaskKeys, solution: Solution, task: Task, secret: str) -> T
     drawn_from = public_digest(solution, secret, _all_that_decides(task, solution))
     if old.drawn_from != drawn_from:
         return TaskKeys(drawn_from)
-    has_this_secret = old.hidden and old.hidden.arguments in task.hidden_draws(secret)
+    has_this_secret = old.hidden and old.hidden.arguments in task.draws(secret)
     keys = old.example, old.practice, old.hidden if has_this_secret else None
     return TaskKeys(drawn_from, old.version, *(key and _reworded(key, task) for key in keys))
 

@@ -65,17 +65,12 @@ class Task:
     def routes(self) -> list[Route]:
         return [self.reference, *self.right, *self.accept, *self.mistakes]
 
-    def practice_draws(self) -> Iterator[Cases]:
-        """Random inputs that are the same in every course, in the order in which they are tried."""
-        return self._draws(b"practice")
+    def draws(self, secret: str | None = None) -> Iterator[Cases]:
+        """Random inputs to try in turn: the hidden ones of a secret, or else the practice ones."""
+        key = b"practice" if secret is None else f"hidden {secret}".encode()
 
-    def hidden_draws(self, secret: str) -> Iterator[Cases]:
-        """Random inputs that only this secret gives, in the order in which they are tried."""
-        return self._draws(f"hidden {secret}".encode())
-
-    def _draws(self, secret: bytes) -> Iterator[Cases]:
         def seed(purpose: str) -> int:
-            return int.from_bytes(hmac.digest(secret, purpose.encode(), "sha256")[:4])
+            return int.from_bytes(hmac.digest(key, purpose.encode(), "sha256")[:4])
 
         inputs = self.inputs.items()
         is_arithmetic = inputs and all(given.is_number for _, given in inputs)

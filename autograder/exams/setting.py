@@ -38,7 +38,8 @@ def set_exam(
     if wanted:
         _write_papers(term, name, wanted)
     papers = term.store.get("exam", name)["versions"]
-    path = seating.assign(term, name, seats) if seats or record.get("seats") else None
+    is_withdrawn = any(paper not in papers for *_, paper in record.get("seats", []))
+    path = seating.assign(term, name, seats) if seats or is_withdrawn else None
     return Exam(papers, wanted, term.course.exams / name, path)
 
 
@@ -79,20 +80,17 @@ def _write_papers(term: Term, exam: str, names: list[str]) -> None:
     # Papers of the course's other exams count too, so a mock exam's code earns nothing.
     used = {word for path in _surveys(term) for word in re.findall(rb"\w+", path.read_bytes())}
     fresh = (each for each in variants(secret) if each.cluster_id.encode() not in used)
-    waiting = dict(zip(names, fresh, strict=False))
+    paths = (course.solutions / f"{name}.md" for name in names)
+    waiting = list(zip(paths, fresh, strict=False))
     for attempt in range(1, _TRIES + 1):
         progress.count("Writing papers", 0, len(waiting))
-        for done, (name, variant) in enumerate(waiting.items(), start=1):
-            write_paper(
-                course.solutions / f"{name}.md", exam, variant, f"{secret} {name} {attempt}"
-            )
+        for done, (path, variant) in enumerate(waiting, start=1):
+            write_paper(path, exam, variant, f"{secret} {path.stem} {attempt}")
             progress.count("Writing papers", done, len(waiting))
         try:
             term.rebuild()
             return
         except CourseError:
-            waiting = {
-                name: each for name, each in waiting.items() if not course.source(name).exists()
-            }
+            waiting = [pair for pair in waiting if not course.source(pair[0].stem).exists()]
             if attempt == _TRIES or not waiting:
                 raise
