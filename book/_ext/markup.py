@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.osutil import relative_uri
@@ -35,6 +36,13 @@ def download_link(page: str, path: str, label: str, **attributes: str) -> Line:
     """A link from a page that saves the file at this path in the site."""
     href, name = relative_uri(page, path), Path(path).name
     return line("a", label, css="reference download", href=href, download=name, **attributes)
+
+
+def reference(page: str, kind: str, target: str, title: str | None = None) -> nodes.Element:
+    """A link that Sphinx resolves, to a "ref" or a "doc". With no title, it takes the target's."""
+    options = {"refdoc": page, "refdomain": "std", "reftype": kind, "reftarget": target}
+    text = nodes.inline("", title or target)
+    return addnodes.pending_xref("", text, refexplicit=bool(title), refwarn=True, **options)
 
 
 def raw(html: str) -> nodes.raw:

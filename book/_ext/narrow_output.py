@@ -2,7 +2,7 @@
 
 import re
 from html import escape
-from itertools import groupby
+from itertools import groupby, zip_longest
 from textwrap import wrap
 
 from docutils import nodes
@@ -23,14 +23,8 @@ def narrow_summary(summary: str) -> str:
     rows = [re.fullmatch(rf"(\S.*?)((?: +{NUMBER})+)", line) for line in lines[start + 1 :]]
     terms = {row[0]: (row[1], row[2].split()) for row in rows if row and ": " not in row[0]}
     heads = re.split(r"(?<!std) +", lines[start].strip())
-    widths = [
-        max(
-            len(cell)
-            for _, cells in [("", heads), *terms.values()]
-            for cell in cells[at : at + 1] or [""]
-        )
-        for at in range(len(heads))
-    ]
+    columns = zip_longest(heads, *(cells for _, cells in terms.values()), fillvalue="")
+    widths = [max(map(len, column)) for column in columns]
     width = sum(widths) + len(widths) - 1
 
     def aligned(cells: list[str]) -> str:

@@ -7,7 +7,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
-from .markup import Directive, Line, block, line
+from .markup import Directive, Line, block, line, reference
 
 NUMBER = r"(?:5|[A-Z])\.\d+"
 MENTION = re.compile(rf"\b((?:Box|Equation|Figure|Table|Worked\sExample)\s{NUMBER})\b")
@@ -83,16 +83,7 @@ def _is_prose(node: nodes.Node) -> bool:
 
 
 def _link(app: Sphinx, mention: str, parent: nodes.Element) -> nodes.Node:
-    link = addnodes.pending_xref(
-        "",
-        nodes.inline("", " ".join(mention.split())),
-        refdoc=app.env.docname,
-        refdomain="std",
-        reftype="ref",
-        reftarget=nodes.make_id(mention),
-        refexplicit=True,
-        refwarn=True,
-    )
+    link = reference(app.env.docname, "ref", nodes.make_id(mention), " ".join(mention.split()))
     link.source, link.line = parent.source, parent.line
     return nodes.inline("", "", link, classes=["mention"])
 

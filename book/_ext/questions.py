@@ -4,10 +4,9 @@ from hashlib import sha256
 
 from docutils import nodes
 from docutils.parsers.rst import directives
-from sphinx import addnodes
 from sphinx.application import Sphinx
 
-from .markup import Directive, block, line, raw, template
+from .markup import Directive, block, line, raw, reference, template
 
 RIGHT, WRONG = "[x] ", "[ ] "
 
@@ -18,16 +17,7 @@ class Answerable(Directive):
     option_spec = {"reread": directives.unchanged}
 
     def reread(self) -> nodes.Node:
-        link = addnodes.pending_xref(
-            "",
-            nodes.inline("", self.required("reread")),
-            refdoc=self.env.docname,
-            refdomain="std",
-            reftype="doc",
-            reftarget=self.required("reread").removesuffix(".md"),
-            refexplicit=False,
-            refwarn=True,
-        )
+        link = reference(self.env.docname, "doc", self.required("reread").removesuffix(".md"))
         self.set_source_info(link)
         return line("p", "Reread: ", link, css="reread", hidden="")
 

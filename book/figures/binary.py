@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
-from matplotlib.ticker import PercentFormatter
 
 from depdata import style
 
@@ -19,7 +18,7 @@ def referral_proportions(clinics: pd.DataFrame) -> Figure:
         ax.vlines(patients["referred"].mean(), row - 0.35, row + 0.35, color=style.INK)
     ax.set_yticks([0, 1], ["Rural", "Urban"])
     ax.set(xlim=(0, None), xlabel="Proportion of patients referred")
-    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.xaxis.set_major_formatter("{x:.0%}")
     return figure
 
 

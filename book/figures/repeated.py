@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 from scipy.special import expit
 
 from depdata import style
@@ -72,7 +71,7 @@ def proportions_adherent(visits: pd.DataFrame) -> Figure:
     figure, ax = style.figure(height=3.2)
     _plot_means(ax, arm_means(visits, "adherent"))
     ax.set(ylim=(0, 1), ylabel="Proportion adherent")
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.yaxis.set_major_formatter("{x:.0%}")
     return figure
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 from scipy import stats
 
 from depdata import style
@@ -30,6 +29,6 @@ def risk_by_size(sizes: pd.Series, risks: pd.Series) -> Figure:
     ax.axhline(np.average(risks, weights=sizes), color=style.BLUE, label="Average over births")
     ax.axhline(risks.mean(), color=style.ORANGE, linestyle="--", label="Average over units")
     ax.set(xlabel="Births in the unit", ylabel="Births by caesarean", xlim=0, ylim=0)
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.yaxis.set_major_formatter("{x:.0%}")
     ax.legend(loc="lower right")
     return figure

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from depdata import style
 from depdata.explorers.arm_by_time import ARMS
@@ -51,7 +50,7 @@ def uptake_by_practice(practices: pd.DataFrame) -> Figure:
         ax.vlines(uptake, arm - 0.35, arm + 0.35, color=style.INK)
     ax.set_yticks([0, 1], ["Control", "Reminders"])
     ax.set(xlabel="Patients vaccinated")
-    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.xaxis.set_major_formatter("{x:.0%}")
     return figure
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 from scipy.special import expit, logit
 
 from depdata import style
@@ -102,7 +101,7 @@ def adherence() -> Explorer:
         proportions = pd.DataFrame({"control": expit(control), "intervention": expit(treated)})
         _draw_arms(ax, observed, proportions)
         ax.set(ylim=(0, 1), ylabel="Proportion adherent")
-        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.yaxis.set_major_formatter("{x:.0%}")
         last = proportions.iloc[-1]
         return (
             f"An odds ratio of {odds_ratio:.2f} a month grows to {odds_ratio**6:.2f} over 6 "

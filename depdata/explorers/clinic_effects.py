@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import PercentFormatter
 from scipy.special import expit, logit, ndtri
 
 from depdata import style
@@ -100,7 +99,7 @@ def two_odds_ratios() -> Explorer:
         ax.text(-3.9, 1.05, f"Thick: all clinics averaged, OR {averaged:.2f}", color=style.BLUE)
         ax.set(xlim=(-4, 4), ylim=(0, 1.24), yticks=[0, 0.25, 0.5, 0.75, 1], ylabel="Risk")
         ax.set(xlabel="Exposure (units from its mean)")
-        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.yaxis.set_major_formatter("{x:.0%}")
         ax.spines["left"].set_bounds(0, 1)
         verdict = (
             "The clinics do not differ, so the two are equal."

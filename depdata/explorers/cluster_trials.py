@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from depdata import style
 from depdata.sliders import Explorer, Slider, explore
@@ -40,7 +39,7 @@ def false_positives() -> Explorer:
             ax.text(predicted + 0.012, bottom + 10.2, f"theory {predicted:.0%}")
             ax.text(0, bottom + 12.3, f"{name}: {false} of {STUDIES}", weight="bold")
         ax.set(xlim=(0, 1), ylim=(-1.5, 30.5), yticks=[], xlabel="Studies with a false positive")
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
+        ax.xaxis.set_major_formatter("{x:.0%}")
         ax.spines["left"].set_visible(False)
         return (
             f"With no true effect, the naive test is significant in {rates['naive']:.1%} of the "
@@ -87,7 +86,7 @@ def trial_planner() -> Explorer:
         ax.set(xlabel="Clusters in all (log scale)", ylabel="Power")
         ax.set_xticks(ticks, [str(tick) for tick in ticks])
         ax.minorticks_off()
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter("{x:.0%}")
         return (
             f"For {power:.0%} power you need {needed} clusters, {needed // 2} in each arm: "
             f"{needed * size:,} people. Their power is {reached:.0%}."

@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 from scipy import stats
 
 from depdata import style
@@ -33,7 +32,7 @@ def odds_and_risks() -> Explorer:
         ax.text(0.01, 5.5, "- - Risk ratio", color=style.BLUE)
         ax.set(xlim=(0, 0.45), ylim=(0, 6.5), xlabel="Risk in the unexposed", ylabel="Ratio")
         ax.set(xticks=[0, 0.2, 0.4], yticks=[1, 2, 4, 6])
-        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.xaxis.set_major_formatter("{x:.0%}")
         return (
             f"The risk is {risk:.1%} in the unexposed and {risk * risk_ratio:.1%} in the exposed. "
             f"The risk ratio is {risk_ratio:.2f}, and the odds ratio is {odds_ratio:.2f}."
@@ -69,7 +68,7 @@ def overdispersion() -> Explorer:
         ax.text(7, 0.5, "Points: Poisson", color=style.ORANGE)
         ax.set(xlim=(-0.7, 12.7), ylim=(0, 0.62), xlabel="Events", ylabel="People")
         ax.set(xticks=[0, 4, 8, 12], yticks=[0, 0.25, 0.5])
-        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.yaxis.set_major_formatter("{x:.0%}")
         dispersion = 1 + alpha * mean
         return (
             f"The mean is {mean} and the variance is {mean * dispersion:g}. The true standard "
