@@ -139,7 +139,6 @@ class FrontMatter(_Settings):
 
 
 Model = TypeVar("Model", bound=_Settings)
-_ENTRIES = {"right": RouteSettings, "accept": RouteSettings, "mistakes": MistakeSettings}
 
 
 def validated(model: type[Model], given: object, where: str) -> Model:
@@ -153,8 +152,9 @@ def validated(model: type[Model], given: object, where: str) -> Model:
 
 def _in_plain_words(fault: Mapping[str, Any], model: type[_Settings], where: str) -> str:
     path = fault["loc"]
-    if len(path) > 1 and path[0] in _ENTRIES:
-        model, where, path = _ENTRIES[path[0]], f"entry {path[1] + 1} of `{path[0]}`", path[2:]
+    if len(path) > 1 and path[0] in ("right", "accept", "mistakes"):
+        model = MistakeSettings if path[0] == "mistakes" else RouteSettings
+        where, path = f"entry {path[1] + 1} of `{path[0]}`", path[2:]
     if not path:
         cause = fault.get("ctx", {}).get("error", "must hold lines of the form `name: value`")
         return f"{where} {cause}."

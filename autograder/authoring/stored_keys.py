@@ -65,7 +65,7 @@ def still_valid(old: TaskKeys, solution: Solution, task: Task, secret: str) -> T
 
 def public_digest(solution: Solution, secret: str, *parts: object) -> str:
     """A digest for the released notebook. Where that holds no key, it must confirm no guess."""
-    return digest(secret if solution.form_only else "", parts)
+    return digest(f"hidden {secret}" if solution.form_only else "", parts)
 
 
 def keep_old_tables(solution: Solution, earlier: dict[str, TaskKeys]) -> None:

@@ -16,9 +16,9 @@ from autograder.grading.scoring import (
     with_earlier_release,
 )
 from autograder.sandbox import limits
+from autograder.sandbox.equality_guard import EqualsEverything
 from autograder.sandbox.hosts import Host
 from autograder.sandbox.jobs import Job, Run
-from autograder.sandbox.screening import EqualsEverything
 from depdata.checks.notebook import RIGHT, RUNS, shows_pass
 
 

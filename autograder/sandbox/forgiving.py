@@ -15,7 +15,7 @@ from unittest.mock import MagicMock
 
 import pandas as pd
 
-_GUARD = "try: pass\nexcept __forgiving__.{}: {} = __forgiving__.{}()"
+_TRY = "try: pass\nexcept __forgiving__.{}: {} = __forgiving__.{}()"
 
 
 def with_text_as_objects(answer: Callable[..., Any]) -> Callable[..., Any]:
@@ -74,13 +74,13 @@ class Forgiving(ast.NodeTransformer):
 
     def visit_Import(self, node: ast.Import) -> list[ast.AST]:
         alone = [ast.copy_location(ast.Import([alias]), node) for alias in node.names]
-        return [self._guarded(each) for each in alone]
+        return [self._in_try(each) for each in alone]
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         # At the top level a stand-in would replace a good value, and failing costs nothing else.
-        return self._guarded(node) if node.col_offset else self.generic_visit(node)
+        return self._in_try(node) if node.col_offset else self.generic_visit(node)
 
-    def _guarded(self, node: Any) -> ast.AST:
+    def _in_try(self, node: Any) -> ast.AST:
         parts = [part for target in getattr(node, "targets", []) for part in ast.walk(target)]
         names = [p.id for p in parts if isinstance(p, ast.Name) and isinstance(p.ctx, ast.Store)]
         names += [(a.asname or a.name).partition(".")[0] for a in getattr(node, "names", [])]
@@ -88,8 +88,8 @@ class Forgiving(ast.NodeTransformer):
         if "*" in names:
             instead = ["__builtins__", "any_name"]
         errors = "missing" if self._depth_of_try else "forgiven"
-        guard: Any = ast.parse(_GUARD.format(errors, *instead)).body[0]
-        guard.body = [self.generic_visit(node)]
-        return guard
+        wrapped: Any = ast.parse(_TRY.format(errors, *instead)).body[0]
+        wrapped.body = [self.generic_visit(node)]
+        return wrapped
 
-    visit_ImportFrom = visit_Expr = visit_With = _guarded
+    visit_ImportFrom = visit_Expr = visit_With = _in_try

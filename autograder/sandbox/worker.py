@@ -26,9 +26,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from autograder.sandbox import limits
+from autograder.sandbox.equality_guard import EqualityGuard, guarded
 from autograder.sandbox.forgiving import Forgiving, with_text_as_objects
 from autograder.sandbox.magics import Shell
-from autograder.sandbox.screening import Screening, screened
 from depdata.checks import observe
 from depdata.checks.observing import silence
 from depdata.checks.practice import public_tasks
@@ -61,7 +61,7 @@ class Session:
             get_ipython=lambda: Shell(self._namespace),
             display=lambda *shown, **_: print(*shown),
             __forgiving__=self._rewriter,
-            __screened__=screened,
+            __guarded__=guarded,
         )
         # Kept here, because `icc = icc(clinics)` further down would otherwise lose the function.
         self._answers: dict[str, Callable[..., Any]] = {}
@@ -93,7 +93,7 @@ class Session:
         self._namespace.update(self._answers)
         reply: dict[str, Any] = {}
         for statement in split(source):
-            reply = self._execute(statement.code, Screening())
+            reply = self._execute(statement.code, EqualityGuard())
             if "error" in reply:
                 return {"error": reply["error"]}
         return {"result": reply.get("result")}

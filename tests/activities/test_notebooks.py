@@ -1,4 +1,4 @@
-"""The five activities as learners and stock nbgrader meet them."""
+"""The activities as learners and stock nbgrader meet them."""
 
 import re
 

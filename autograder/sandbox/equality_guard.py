@@ -18,29 +18,29 @@ class EqualsEverything(BaseException):
     """Not an Exception, so that a test's own `except` lets it through."""
 
 
-class Screening(ast.NodeTransformer):
-    """Passes whatever an ordinary test reads or gets from a call through `screened`."""
+class EqualityGuard(ast.NodeTransformer):
+    """Passes whatever an ordinary test reads or gets from a call through `guarded`."""
 
-    def _screen(self, node: Any) -> ast.AST:
+    def _guard(self, node: Any) -> ast.AST:
         is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         is_wildcard = ast.unparse(node).endswith("ANY")  # the test's own, from unittest.mock
         self.generic_visit(node)
         if is_read and not is_wildcard:
-            return ast.Call(ast.Name("__screened__", ast.Load()), [node], [])
+            return ast.Call(ast.Name("__guarded__", ast.Load()), [node], [])
         return node
 
     def _leave(self, node: Any) -> ast.AST:
         return node
 
-    visit_Name = visit_Call = visit_Attribute = visit_Subscript = _screen
+    visit_Name = visit_Call = visit_Attribute = visit_Subscript = _guard
     visit_MatchValue = visit_MatchClass = _leave  # a pattern cannot hold a call
 
 
-def screened(value: Any, depth: int = 3) -> Any:
+def guarded(value: Any, depth: int = 3) -> Any:
     """The value, unless it or a part of it claims to equal, or be close to, two unlike things."""
     if type(value) in (list, tuple, set, dict) and depth:
         for item in list(value.values() if isinstance(value, dict) else value)[:1000]:
-            screened(item, depth - 1)
+            guarded(item, depth - 1)
     elif type(value).__module__.partition(".")[0] not in ("builtins", "numpy", "pandas"):
         for pair, is_like in itertools.product(_UNLIKE, _WAYS_TO_BE_LIKE):
             with contextlib.suppress(Exception):
