@@ -75,7 +75,8 @@ def notes(result: Result, history: History | None, problems: list[Problem]) -> I
         yield "The instructor mended the notebook before it was graded."
     for alias in result.student.aliases:
         if alias.id == counted.student:
-            yield f"It was handed in under the name {alias.name}."
+            how = "under the name" if alias.platform else "in a folder named"
+            yield f"It was handed in {how} {alias.name}."
     if late:
         when = "The platform marks it as late"
         if late.seconds and result.handed_in and late.due:
