@@ -72,7 +72,7 @@ def _update(course: Course, _: argparse.Namespace, console: Console) -> None:
 
 
 def _print_built(course: Course, built: list[str]) -> None:
-    print(f"Built: {', '.join(built)}." if built else "Nothing has changed.")
+    print(f"Built: {', '.join(built)}." if built else "Nothing was rebuilt.")
     print(f"Give learners the notebooks in {course.root / 'release'}")
 
 
