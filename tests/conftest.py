@@ -32,6 +32,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    import matplotlib  # here, since it loads NumPy, which must first see the settings above
+
+    matplotlib.use("agg")  # on a desktop, a plot would open a window
+
+
 @pytest.fixture(scope="session")
 def browser():
     with chromium() as launched:

@@ -85,7 +85,7 @@ def test_it_runs_cleanly_both_blank_and_solved(course, name):
     for cell in blank:
         cell.id = f"blank-{cell.id}"
     both = nbformat.v4.new_notebook(cells=blank + source.cells, metadata=source.metadata)
-    NotebookClient(both).execute()  # raises at any traceback
+    NotebookClient(both, coalesce_streams=True).execute()  # raises at any traceback
 
     outputs = [output for cell in both.cells for output in cell.get("outputs", [])]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []

@@ -30,6 +30,8 @@ def test_links_in_a_folder_are_not_followed(tmp_path, releases, work):
         (tmp_path / name / "x.ipynb").write_bytes(work())
     (tmp_path / "class/s1/x.ipynb").symlink_to(tmp_path / "elsewhere/x.ipynb")
     (tmp_path / "class/s2").symlink_to(tmp_path / "elsewhere")
+    if not (tmp_path / "class/s2").is_symlink():
+        pytest.skip("Wine reports success, and makes no link")
     intake = collect(tmp_path / "class", releases, [])
     assert causes(intake).count("never followed") == 2
 
