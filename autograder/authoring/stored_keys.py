@@ -14,6 +14,7 @@ from autograder.course.files import digest
 from autograder.course.rubric import hidden_key, read_notebook, self_check_keys
 from autograder.errors import CourseError
 from depdata.checks.keys import Key, Mistake, unpack
+from depdata.checks.practice import public_tasks
 
 HIDDEN_EXAMPLE = "# The key for the notebook's own data: "  # where only the form is self-checked
 
@@ -39,17 +40,13 @@ def read_keys(notebook: Path, recompute: bool = False) -> dict[str, TaskKeys]:
         cells = read_notebook(notebook).cells
         text = "\n".join(cell.source for cell in cells)
         hidden = {key.name: key for key in map(hidden_key, cells) if key}
-        examples = {k["name"]: k for k in map(unpack, re.findall(HIDDEN_EXAMPLE + r"(\S+)", text))}
-        for entry in (entry for packed in self_check_keys(text) for entry in unpack(packed)):
-            name = (entry.get("form") or entry["example"])["name"]
-            example, practice = entry.get("example", examples.get(name)), entry.get("practice")
-            found[name] = TaskKeys(
-                "" if recompute else entry.get("drawn_from", ""),
-                entry.get("version", ""),
-                example and Key.from_data(example),
-                practice and Key.from_data(practice),
-                hidden.get(name),
-            )
+        packed = re.findall(HIDDEN_EXAMPLE + r"(\S+)", text)
+        examples = {key["name"]: Key.from_data(key) for key in map(unpack, packed)}
+        for line in self_check_keys(text):
+            for name, task in public_tasks(line).items():
+                digests = "" if recompute else task.drawn_from, task.version or ""
+                example = task.example if task.practice else examples.get(name)
+                found[name] = TaskKeys(*digests, example, task.practice, hidden.get(name))
     return found
 
 

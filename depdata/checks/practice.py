@@ -33,6 +33,7 @@ class PublicTask:
     points: float
     parameters: list[str]
     version: str | None  # changes with what the task asks; version 0.1 wrote none
+    drawn_from: str  # changes with all that its keys are computed from
     example: Key  # the lesson's own data or numbers
     practice: Key | None  # None if only the form is checked: the example then holds no answer
 
@@ -137,6 +138,7 @@ def public_tasks(packed: str) -> dict[str, PublicTask]:
             entry["points"],
             entry["parameters"],
             entry.get("version"),
+            entry.get("drawn_from", ""),
             Key.from_data(entry.get("form") or entry["example"]),
             None if "form" in entry else Key.from_data(entry["practice"]),
         )
