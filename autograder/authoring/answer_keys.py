@@ -55,7 +55,7 @@ def complete_keys(
             public = [example, practice] if practice else [example]
             hidden = maker.first_fair(task.draws(secret), old.hidden, public)
         asked = list(task.inputs), rounded(example.expected[0][0], 4)
-        version = public_digest(solution, secret, *asked)
+        version = valid.version or public_digest(solution, secret, *asked)
         keys = TaskKeys(valid.drawn_from, version, example, practice, hidden)
     except CourseError as error:
         maker.faults.append(str(error))

@@ -28,6 +28,7 @@ class TaskKeys:
     example: Key | None = None
     practice: Key | None = None
     hidden: Key | None = None
+    is_stale: bool = False  # they were computed with other versions of the libraries
 
 
 def read_keys(notebook: Path, recompute: bool = False) -> dict[str, TaskKeys]:
@@ -44,9 +45,11 @@ def read_keys(notebook: Path, recompute: bool = False) -> dict[str, TaskKeys]:
         examples = {key["name"]: Key.from_data(key) for key in map(unpack, packed)}
         for line in self_check_keys(text):
             for name, task in public_tasks(line).items():
-                digests = "" if recompute else task.drawn_from, task.version or ""
+                digests = task.drawn_from, task.version or ""
                 example = task.example if task.practice else examples.get(name)
-                found[name] = TaskKeys(*digests, example, task.practice, hidden.get(name))
+                found[name] = TaskKeys(
+                    *digests, example, task.practice, hidden.get(name), recompute
+                )
     return found
 
 
@@ -55,6 +58,8 @@ def still_valid(old: TaskKeys, solution: Solution, task: Task, secret: str) -> T
     drawn_from = public_digest(solution, secret, _all_that_decides(task, solution))
     if old.drawn_from != drawn_from:
         return TaskKeys(drawn_from)
+    if old.is_stale:  # it asks the same, even if the last decimals of its answer move
+        return TaskKeys(drawn_from, old.version)
     has_this_secret = old.hidden and old.hidden.arguments in task.draws(secret)
     keys = old.example, old.practice, old.hidden if has_this_secret else None
     return TaskKeys(drawn_from, old.version, *(key and _reworded(key, task) for key in keys))

@@ -63,6 +63,18 @@ def test_only_the_task_that_changed_is_drawn_and_it_keeps_its_data(term):
     assert after[0].expected == [[3.0 * x for [x] in after[0].arguments]]
 
 
+def test_a_library_that_moves_the_last_decimals_makes_no_task_another_version(term, monkeypatch):
+    edit(term.solution, "# Sums", "---\nself_check: form\n---\n# Sums")
+    edit(term.solution, "return x * x", "return x * x + getattr(math, 'drift', 0)")
+    api.update(term.course)
+    assert term.grade({"ann/a.ipynb": term.work(squared="x")}) == {"ann": 3}
+    before = keys(term)[1].expected
+    monkeypatch.setattr("math.drift", 1e-4, raising=False)
+    monkeypatch.setattr(rebuild, "version", lambda _: "a later statsmodels")
+    assert term.grade() == {"ann": 3}
+    assert keys(term)[1].expected != before
+
+
 def test_a_new_secret_draws_new_hidden_data_and_releases_the_same_text(term):
     before, text = keys(term), Rubric.load(term.course, "sums").release.cells
     term.course.secret.write_text("another")
