@@ -128,6 +128,7 @@ def _lab_command(folder: Path, port: int, scratch: Path) -> list[str]:
         f"--ip={LOOPBACK}",
         f"--port={port}",
         "--ServerApp.port_retries=0",
+        "--ServerApp.kernel_websocket_connection_class=depdata.lab_connection.UndelayedConnection",
         f"--ServerApp.root_dir={folder}",
         f"--LabApp.app_settings_dir={scratch}",
         f"--LabApp.workspaces_dir={folder / '.workspaces'}",  # the open tabs belong to this folder

@@ -25,7 +25,7 @@ REQUIREMENTS = [
 # The kernel that every notebook of the course asks for.
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 _PACKAGE = Path(__file__).parent
-_FOR_THE_WHOLE_COURSE = {"command.py", "site.py", "start.py", "wheel.py"}
+_FOR_THE_WHOLE_COURSE = {"command.py", "lab_connection.py", "site.py", "start.py", "wheel.py"}
 
 _INSTALL = """\
 # Just run this cell. It first installs depdata, the course's package, if your Python lacks it.
