@@ -26,7 +26,7 @@ def mark_all(record: Record, attempts: list[Attempt], host: Host, progress: Prog
     total, saved_at = len(queue), time.monotonic()
     running: dict[Future[Marking], Attempt] = {}
     finished: list[tuple[Attempt, Marking]] = []
-    with ThreadPoolExecutor(cores() + 1) as pool:  # each spends its time waiting for a worker
+    with ThreadPoolExecutor(cores()) as pool:  # each thread waits for one worker at a time
         try:
             while queue or running:
                 progress.count("Grading", total - len(queue) - len(running), total)
