@@ -62,7 +62,8 @@ def still_valid(old: TaskKeys, solution: Solution, task: Task, secret: str) -> T
         return TaskKeys(drawn_from, old.version)
     has_this_secret = old.hidden and old.hidden.arguments in task.draws(secret)
     keys = old.example, old.practice, old.hidden if has_this_secret else None
-    return TaskKeys(drawn_from, old.version, *(key and _reworded(key, task) for key in keys))
+    example, practice, hidden = (key and _reworded(key, task) for key in keys)
+    return TaskKeys(drawn_from, old.version, example, practice, hidden)
 
 
 def public_digest(solution: Solution, secret: str, *parts: object) -> str:
