@@ -38,7 +38,7 @@ jobs:
       - run: >-
           pytest -n auto --dist loadfile
           tests/activities tests/analysis tests/export tests/further tests/intake tests/lesson
-          tests/site tests/stats tests/project/test_learners_wheel.py
+          tests/platforms tests/site tests/stats tests/project/test_learners_wheel.py
           --ignore tests/export/test_round_trip.py --ignore tests/site/test_start_and_book.py
           --ignore tests/activities/test_jupyterlab.py
       - run: python -m autograder.demo demo --unconfined
