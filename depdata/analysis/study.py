@@ -158,6 +158,12 @@ class Study:
         self.preparation.append(f"{_column(name)} = {code}")
 
     def _code_outcome(self, code: str, event: Any) -> None:
+        # Stata's and SPSS's labelled numbers arrive as categories, which a formula would expand.
+        for name in filter(None, [self.outcome, self.estimand.size]):
+            stored = self.rows.dtypes.get(name)
+            if isinstance(stored, pd.CategoricalDtype) and stored.categories.dtype.kind in "iuf":
+                plain = stored.categories.dtype
+                self._set(name, self.rows[name].astype(plain), f'{_column(name)}.astype("{plain}")')
         if self.estimand.kind != "binary":
             return
         if (self.estimand.has_trials or not _is_column(code)) and event not in (None, 1):

@@ -27,6 +27,26 @@ def assert_reproduced(result):
     pd.testing.assert_frame_equal(names["table"], result.table, rtol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("outcome", "options"),
+    [
+        ("sbp", {"kind": "continuous"}),
+        ("referred", {"kind": "binary"}),
+        ("age", {"kind": "count", "follow_up": "clinic_size"}),
+        ("referred", {"kind": "binary", "trials": "clinic_size"}),
+    ],
+)
+def test_numbers_that_are_stored_as_categories_are_numbers(outcome, options):
+    clinics = depdata.load_clinics()
+    stored = clinics.astype(dict.fromkeys([outcome, "clinic_size"], "category"))
+    plain, result = (
+        depdata.analyse(f"{outcome} ~ smoker", data, "clinic_id", time=None, **options)
+        for data in (clinics, stored)
+    )
+    pd.testing.assert_frame_equal(result.table, plain.table)
+    assert_reproduced(result)
+
+
 def looks(result):
     return result.checks.query("verdict == 'LOOK'")["finding"].to_dict()
 
