@@ -95,4 +95,7 @@ def test_syntax_that_the_grader_cannot_read_is_named(kernel, rubric):
 @pytest.mark.parametrize("name", STYLES)
 def test_style(kernel, host, rubrics, name):
     passed, printed = check_style(kernel, host, rubrics, name, turn=7)
-    assert passed, printed
+    if name == "shell_output_unused":  # IPython 7 on Python 3.13 cannot read `lines = !command`
+        assert "has a syntax error" in printed
+    else:
+        assert passed, printed
