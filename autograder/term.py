@@ -100,6 +100,7 @@ class Term:
             if force or (known := record.marking(each.counted)) is None or known.machine_failed
         ]
         if waiting:
+            import autograder.outputs.class_files  # noqa: F401  (while the workers' libraries load)
             from autograder.grading.batch import mark_all
 
             host.check()

@@ -138,9 +138,10 @@ def _entry_name(entry: zipfile.ZipInfo) -> str:
         return entry.filename
     raw = entry.orig_filename.encode("cp437")
     # Python reads that field only from 3.12. It is a tag, a size, version 1 and the name's CRC.
-    field = rb"up(..)\x01" + re.escape(zlib.crc32(raw).to_bytes(4, "little"))
-    if found := re.search(field, entry.extra, re.S):
-        raw = entry.extra[found.end() :][: int.from_bytes(found[1], "little") - 5] or raw
+    for found in re.finditer(rb"up(..)\x01(....)", entry.extra, re.S):
+        size, crc = (int.from_bytes(each, "little") for each in found.groups())
+        if crc == zlib.crc32(raw):
+            return _name(entry.extra[found.end() :][: size - 5] or raw)
     return _name(raw)
 
 

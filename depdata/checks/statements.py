@@ -103,7 +103,7 @@ class Statement:
             with _PARSING, warnings.catch_warnings(action="ignore"):
                 names = set(_globals(symtable.symtable(self.code, "<cell>", "exec")))
         except _UNPARSABLE:
-            names = {node.id for node in ast.walk(self.node) if isinstance(node, ast.Name)}
+            names = {node.id for node in self.nodes if isinstance(node, ast.Name)}
         # Text holds names too, in a formula or its parts, and in query("a > @b").
         for text in self.strings:
             names.update(re.findall(r"\w+" if re.search("[~@]", text) else r"\w+(?=\(|\.\w)", text))
@@ -112,7 +112,7 @@ class Statement:
     @cached_property
     def strings(self) -> list[str]:
         """The text between its quotation marks, but for docstrings."""
-        nodes = list(ast.walk(self.node)) if self.node else []
+        nodes = self.nodes
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         values = (n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings)
         return [value for value in values if isinstance(value, str)]
@@ -120,10 +120,14 @@ class Statement:
     @property
     def modules(self) -> set[str]:
         """The packages that it imports, anywhere inside it."""
-        nodes = list(ast.walk(self.node)) if self.node else []
-        names = [each.name for n in nodes if isinstance(n, ast.Import) for each in n.names]
-        names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+        names = [each.name for n in self.nodes if isinstance(n, ast.Import) for each in n.names]
+        names += [node.module or "" for node in self.nodes if isinstance(node, ast.ImportFrom)]
         return {name.partition(".")[0] for name in names}
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """All its parts, however deep."""
+        return list(ast.walk(self.node)) if self.node else []
 
     @cached_property
     def top_level(self) -> list[ast.AST]:
@@ -271,7 +275,7 @@ def _changed_by_helper(statement: Statement, helpers: dict[str, Statement]) -> s
         case ast.Expr(ast.Call(ast.Name(name), arguments)) if name in helpers:
             helper = helpers[name]
             assert isinstance(helper.node, ast.FunctionDef)
-            nodes = list(ast.walk(helper.node))
+            nodes = helper.nodes
             altered = _stored_in(nodes) | _called_on(nodes)
             passed = zip(helper.node.args.args, arguments, strict=False)
             return (
