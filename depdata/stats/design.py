@@ -90,7 +90,9 @@ class Design:
                 )
             self.x = self._matrix(values, len(self.index))
             outcome, state = _Factor(self.outcome), dict[str, Any]()
-            outcome.memorize_passes_needed(state, self._scope())
+            for which in range(outcome.memorize_passes_needed(state, self._scope())):
+                outcome.memorize_chunk(state, which, values)  # as `standardize(y)` needs
+                outcome.memorize_finish(state, which)
             self.y = np.asarray(outcome.value(state, values))
 
     def __getstate__(self) -> dict[str, Any]:

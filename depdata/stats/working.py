@@ -30,6 +30,13 @@ def working_fit(fit: Any, drop_out: bool) -> WorkingFit:
 
     model: Any = getattr(fit, "model", None)
     kind = type(model)
+    is_penalised = type(fit).__name__.startswith(("Regularized", "L1"))
+    is_constrained = hasattr(fit, "constraints") or getattr(model, "constraint", None) is not None
+    if is_penalised or is_constrained or hasattr(fit, "regularized"):
+        raise ValueError(
+            "The sandwich does not hold for a constrained or penalised fit. Refit with plain "
+            ".fit() and no constraint. To fix a coefficient, enter its term as an offset."
+        )
     if is_mixedlm(fit) and not fit.k_vc:
         return _mixed(fit, drop_out)
     if drop_out:
@@ -176,8 +183,6 @@ def _generalised(fit: Any, family: Any) -> np.ndarray:
 def _with_working_correlation(model: Any, params: np.ndarray, columns: np.ndarray) -> WorkingFit:
     structure, clusters = model.cov_struct, pd.factorize(model.groups)[0]
     kind = type(structure).__name__
-    if model.constraint is not None:
-        raise ValueError("A constrained GEE is not supported. Refit without the constraint.")
     if model.weights is not None:
         weights = pd.Series(np.asarray(model.weights))
         if kind != "Independence" and weights.groupby(clusters).nunique().max() > 1:

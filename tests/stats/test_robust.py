@@ -277,3 +277,20 @@ def test_person_time_scales_a_prediction():
 def test_glmm_says_what_it_cannot_fit(formula, options, message):
     with pytest.raises(ValueError, match=message):
         depdata.glmm(formula, DATA, **{"groups": "cluster"} | options)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda d: smf.poisson("referred ~ age", d).fit_constrained("age = 0.02", disp=0),
+        lambda d: smf.glm("sbp ~ age", d).fit_constrained("age = 0.4"),
+        lambda d: smf.gee("sbp ~ age", "clinic_id", d, constraint=(np.eye(2)[1:], [0.4])).fit(),
+        lambda d: smf.ols("sbp ~ age", d).fit_regularized(alpha=1),
+        lambda d: smf.ols("sbp ~ age", d).fit_regularized(alpha=1, refit=True),
+        lambda d: smf.logit("referred ~ age", d).fit_regularized(alpha=5, disp=0),
+    ],
+)
+def test_constrained_and_penalised_fits_are_refused(fit):
+    with pytest.raises(ValueError, match="constrained or penalised"):
+        depdata.robust(fit(depdata.load_clinics()), "clinic_id")
