@@ -10,6 +10,7 @@ import patsy
 from depdata.analysis.analysis_result import Analysis
 from depdata.analysis.choosing import choose_model
 from depdata.analysis.estimand import estimand_from
+from depdata.analysis.matched_sets import refuse_matched_sets
 from depdata.analysis.study import Study
 from depdata.stats.arguments import require_formula_and_data
 from depdata.stats.formula import parse
@@ -41,7 +42,8 @@ def analyse(
             plain mean, prevalence or rate.
         data: A DataFrame with one row for each measurement. Incomplete rows are left out.
         groups: The column of clusters, or nested columns with the largest unit first. With
-            repeated measurements of people, the person is the smallest unit.
+            repeated measurements, the smallest unit is what was measured again: the person, or
+            their eye or tooth.
         kind: "continuous", "binary" or "count".
         time: The column that says at which visit or in which period a row was measured, or None.
             If the formula lacks it, it enters as a category.
@@ -73,5 +75,6 @@ def analyse(
         estimand = replace(estimand, measure="odds_ratio")
     scope = patsy.EvalEnvironment.capture(1)
     study = Study(formula, data, groups, time, estimand, event, references or {}, scope)
+    refuse_matched_sets(study)
     ordinary = MarginalFit(study.design, estimand.family, estimand.has_trials)
     return Analysis(study, choose_model(study, ordinary), ordinary)

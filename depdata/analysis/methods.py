@@ -134,7 +134,7 @@ def _reasons(study: Study, choice: Choice) -> list[str]:
         reasons.append(f"AIC chose the covariance from these: {', '.join(names)}.")
     if study.schedule and study.schedule.follows_people and not study.schedule.is_complete:
         reasons.append(
-            "People contributed the visits that they had, assuming that the rest were missing at "
+            "People contributed the visits that they had, assuming that any others were missing at "
             "random given the predictors and earlier outcomes."
         )
     unequal = np.ptp(study.cluster_sizes) > 0

@@ -129,7 +129,8 @@ class Study:
         with_gaps = [name for name in self.predictors if self.rows[name].hasnans]
         if self.time is None or not with_gaps:
             return []
-        is_ordered = self.rows[self.time].dtype.kind in "iufmM"
+        stored = self.rows[self.time].dtype
+        is_ordered = stored.kind in "iufmM" or getattr(stored, "ordered", False)
         rows = self.rows.sort_values(self.time, kind="stable") if is_ordered else self.rows
         later = rows[rows.duplicated(self.groups).to_numpy()]
         carried = [name for name in with_gaps if later[name].isna().all() and len(later)]

@@ -2,40 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from depdata.analysis import wording
+from depdata.analysis.checking import MUCH_MISSING, Check, try_additions
 from depdata.analysis.choosing import Choice, between_share
 from depdata.analysis.study import Study
-from depdata.spellings import as_typed
-from depdata.stats.marginal_model import MarginalFit, whitened
-from depdata.stats.robust import hotelling_test
+from depdata.analysis.time_checks import time_checks
+from depdata.stats.marginal_model import MarginalFit
 from depdata.stats.sandwich import FEW_DF, Sandwich
-from depdata.stats.whitening import PREDICTORS, RESIDUALS, WorkingFit, cluster_totals
+from depdata.stats.whitening import cluster_totals
 
-MUCH_MISSING = 0.05
 FEW_EVENTS = 10
-LIKE_TIME = (
-    r"(?i)(study[ _]|redcap_)?(period|visit|wave|time|time[ _]?point|step|round|occasion|session"
-    r"|day|week|month|quarter|year|date|event(?=_name))([ _]?(no\.?|number|name|date))?"
-)
-LIKE_PERSON = (
-    r"(?i)(record|study|subject|patient|participant|person|pupil|child)?[ _]?(id|no|nr)?\.?"
-)
-
-
-class Check(NamedTuple):
-    """`advice` is shown only if the check did not pass."""
-
-    name: str
-    passed: bool
-    finding: str
-    advice: str
 
 
 def run_checks(
@@ -50,15 +31,11 @@ def run_checks(
         _degrees_of_freedom(names, df, shown),
         _influence(study, sandwich, names, df, shown),
         _rows_left_out(study),
-        *_drop_out(study),
+        *time_checks(study, marginal, names),
         *_within_and_between(study, marginal, names),
-        *_time_trend(study, marginal),
-        *_constant_effects(study, marginal, names),
         *_events(study),
         _extreme_values(study),
         *_zero_outside_data(study),
-        *_undeclared_time(study),
-        *_repeated_rows(study),
         *_nesting(study),
     ]
     rows = {
@@ -108,66 +85,6 @@ def _rows_left_out(study: Study) -> Check:
     )
 
 
-def _drop_out(study: Study) -> Iterator[Check]:
-    """People who leave often have no later rows at all, so count who is there at the end."""
-    schedule = study.schedule
-    if not schedule or schedule.attended == schedule.unit_count:
-        return  # each was measured once
-    given = study.all_rows[study.groups].dropna().drop_duplicates()
-    everyone = max(schedule.unit_count, len(given))
-    attendance = schedule.attended / (everyone * len(schedule.times))
-    if attendance == 1:
-        yield Check("Drop-out", True, f"Every {study.groups[-1]} has a row at every time.", "")
-        return
-    if attendance > 0.2 or not schedule.is_numeric:
-        gone, last = everyone - schedule.attendance[-1], schedule.times[-1]
-        when = f"at {study.time} = {as_typed(round(last, 4) if schedule.is_numeric else last)}"
-        missed = f" In all, {1 - attendance:.0%} of the possible visits are missing."
-    else:  # everybody has their own times
-        ends = study.times.groupby(schedule.units).max()
-        halfway = (study.times.min() + ends.max()) / 2
-        gone, when = everyone - np.sum(ends > halfway), f"after {study.time} = {halfway:.3g}"
-        attendance, missed = 1, ""
-    assumption = (
-        "The model allows for leaving that earlier outcomes predict, but not for leaving because "
-        "of the unseen outcome, or for death."
-        if schedule.follows_people
-        else "The model assumes that this has nothing to do with the outcome."
-    )
-    yield Check(
-        "Drop-out",
-        max(gone / everyone, 1 - attendance) < MUCH_MISSING,
-        f"Counting by {study.groups[-1]}, {gone:,} of {everyone:,} ({gone / everyone:.0%}) have no "
-        f"usable row {when}.{missed}",
-        f"{assumption} Report the numbers and the reasons in each group.",
-    )
-
-
-def _test_additions(
-    study: Study, fit: MarginalFit, additions: list[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """Add sets of predictors to the fit, all at once and by one scoring step.
-
-    The result is a p-value for each set, with Bonferroni's correction, and all the coefficients.
-    It is None if the predictors are in the model already, or the clusters are too few.
-    """
-    columns = whitened(fit.columns(np.hstack(additions)), fit.parts)
-    x = columns[:, PREDICTORS]
-    scale = np.linalg.norm(x, axis=0)
-    params = np.linalg.lstsq(x / scale, columns[:, RESIDUALS], rcond=None)[0] / scale
-    columns[:, RESIDUALS] -= x @ params
-    params[: len(fit.params)] += fit.params.to_numpy()
-    edges = np.cumsum([len(fit.params), *(added.shape[1] for added in additions)])
-    try:
-        wider = Sandwich(
-            WorkingFit.from_columns([""] * len(params), params, columns), study.clusters
-        )
-        p = [hotelling_test(wider, list(range(*ends)))["p"] for ends in pairwise(edges)]
-    except ValueError:
-        return None
-    return np.array(p) * len(p), params
-
-
 def _within_and_between(study: Study, fit: MarginalFit, names: list[str]) -> Iterator[Check]:
     clusters, share = study.clusters, between_share(study)
     candidates = [
@@ -181,7 +98,7 @@ def _within_and_between(study: Study, fit: MarginalFit, names: list[str]) -> Ite
         return
     totals = cluster_totals(study.design.x[:, candidates] * study.sizes[:, None], clusters)
     means = (totals / study.cluster_sizes[:, None])[clusters]
-    if not (tested := _test_additions(study, fit, np.hsplit(means, len(candidates)))):
+    if not (tested := try_additions(study, fit, np.hsplit(means, len(candidates)))):
         return
     p, params = tested
     j = int(p.argmin())
@@ -200,49 +117,6 @@ def _within_and_between(study: Study, fit: MarginalFit, names: list[str]) -> Ite
         finding,
         "The table mixes the two, and something about the clusters may confound it. Add each "
         "cluster's mean of that predictor to the model: its own row is then the effect within.",
-    )
-
-
-def _time_trend(study: Study, fit: MarginalFit) -> Iterator[Check]:
-    own = [term for term in study.terms if term.columns == [study.current(study.time or "")]]
-    is_line = len(own) == 1 and len(own[0].coefficients) == 1
-    if not is_line or study.times.dtype.kind not in "iuf" or study.times.nunique() < 3:
-        return
-    times = ((study.times - study.times.mean()) / study.times.std()).to_numpy()
-    powers = [2, 3][: study.times.nunique() - 2]
-    if not (tested := _test_additions(study, fit, [times[:, None] ** powers])):
-        return
-    p = tested[0].item()
-    yield Check(
-        "Straight line in time",
-        p >= 0.05,
-        f"A test for a curve in {study.time} has p {'= ' * int(p >= 0.001)}{wording.p_text(p)}.",
-        f"Enter {study.time} as a category, or add its square.",
-    )
-
-
-def _constant_effects(study: Study, fit: MarginalFit, names: list[str]) -> Iterator[Check]:
-    if study.time is None or not study.assumes_constant_effects:
-        return
-    fixed = np.flatnonzero(between_share(study) > 0.99)[1:].tolist()
-    visits = pd.factorize(study.times, sort=True)[0]
-    if not fixed or not visits.any():
-        return
-    # Two ways to change: steadily, and between the first time and the rest.
-    trends = np.column_stack([visits - visits.mean(), visits == 0])[:, : min(visits.max(), 2)]
-    if not (
-        tested := _test_additions(study, fit, [study.design.x[:, [k]] * trends for k in fixed])
-    ):
-        return
-    p = tested[0]
-    steady = p.min() >= 0.05
-    changing = f"The effect of {names[fixed[np.argmin(p)]]} seems to change with {study.time}."
-    yield Check(
-        "One effect at all times",
-        steady,
-        f"The model assumes that no effect changes with {study.time}." if steady else changing,
-        f"The table gives a blend. Add its interaction with {study.time}, as a trial with a "
-        "baseline visit always needs.",
     )
 
 
@@ -302,37 +176,6 @@ def _zero_outside_data(study: Study) -> Iterator[Check]:
             False,
             f"{', and '.join(outside)}, so rows of the table that apply at 0 lie outside the data.",
             "Subtract a typical value from that predictor, or leave those rows out of your report.",
-        )
-
-
-def _undeclared_time(study: Study) -> Iterator[Check]:
-    taken = [study.outcome, study.estimand.size, *study.groups]
-    unused = [name for name in study.data if name not in taken]
-    like_time = [name for name in unused if re.fullmatch(LIKE_TIME, str(name))]
-    like_time = [name for name in like_time if np.any(study.data[name].nunique() > 1)]
-    if study.time is None and like_time:
-        yield Check(
-            "Time",
-            False,
-            f"No time was given, but the data have a column called {like_time[0]}.",
-            "If it says when rows were measured, give it as the time. Otherwise a change over "
-            "time can pass for an effect, and drop-out is not allowed for.",
-        )
-
-
-def _repeated_rows(study: Study) -> Iterator[Check]:
-    """A cluster has many rows at a time. A person who has several is usually a mistake."""
-    if not study.schedule or not (repeats := len(study.rows) - study.schedule.attended):
-        return
-    unit = study.groups[-1]
-    if re.fullmatch(LIKE_PERSON, unit) or repeats < len(study.rows) / 3:
-        yield Check(
-            "Repeated rows",
-            False,
-            f"{repeats:,} rows have the same {unit} and {study.time} as an earlier row.",
-            "Remove any that were entered twice. If the labels restart in each site or arm, give "
-            "both columns as nested clusters, or join them into one label. If each "
-            f"{unit} really has several rows at a time, as for two eyes, change nothing.",
         )
 
 

@@ -13,7 +13,7 @@ from depdata.analysis.analyse import analyse
 from depdata.analysis.analysis_result import Analysis
 from depdata.analysis.estimand import estimand_from
 from depdata.analysis.study import in_formula
-from depdata.analysis.study_checks import LIKE_TIME
+from depdata.analysis.time_checks import LIKE_TIME
 from depdata.columns import read_columns
 from depdata.paths import DATA
 from depdata.spreadsheets import find_table
@@ -198,6 +198,11 @@ def _require_forms(
             raise ValueError(f"Write {form}.")
     if wide and outcome in wide:
         raise ValueError('In a wide file, the outcome is a new name for the columns, like "sbp".')
+    if both := [name for name in wide if name in [*numbers, *categories]]:
+        raise ValueError(
+            f"{both[0]} is both a predictor and one of the wide columns. To adjust for a baseline "
+            "value, take it out of the wide columns."
+        )
     if wide and time != WIDE_TIME:
         raise ValueError(
             f'A wide file\'s visits become a column "{WIDE_TIME}". Give that as the time.'

@@ -65,9 +65,9 @@ def _reference(study: Study, code: str, categories: tuple | None) -> str:
     """The value at which a factor adds nothing: 0, or the category with no coefficient."""
     if categories is None:
         return "0"
-    names = " ".join(study.design.names)
-    absent = [c for c in categories if f"{code}[T.{c}]" not in names]
-    absent = [c for c in absent if f"{code}[T.{c!r}]" not in names]
+    names = ":".join(["", *study.design.names])  # so that `smoker` is not found in `ex_smoker`
+    absent = [c for c in categories if f":{code}[T.{c}]" not in names]
+    absent = [c for c in absent if f":{code}[T.{c!r}]" not in names]
     # Contrasts such as Sum have no reference, and add up to zero over the categories.
     return as_typed(absent[0]) if len(absent) == 1 else "the average of its categories"
 

@@ -1,0 +1,33 @@
+"""Recognise a matched case-control study, for which none of our models is right."""
+
+import pandas as pd
+
+from depdata.analysis.study import Study, quoted
+
+# By chance, at most half of the sets would have the same number of cases.
+FEWEST_SETS = 15
+NEARLY_ALL = 0.95
+
+
+def refuse_matched_sets(study: Study) -> None:
+    """Raise ValueError if the design, and not chance, decided how many cases each set has."""
+    estimand = study.estimand
+    if estimand.kind != "binary" or estimand.has_trials or study.time or not study.terms:
+        return
+    if study.event is None:  # the outcome is an expression
+        cases = pd.Series(study.y).groupby(study.levels[-1])
+    else:  # incomplete rows count too, since a set that lost its case was matched all the same
+        rows = study.all_rows.dropna(subset=study.outcome)
+        is_case = (rows[study.outcome] == study.event).astype(int)
+        cases = is_case.groupby([rows[name].to_numpy() for name in study.groups])
+    sets = cases.agg(["sum", "size"]).query("size > 1")
+    is_mixed = sets["sum"].between(0, sets["size"], inclusive="neither")
+    for fixed in sets["sum"], sets["size"] - sets["sum"], sets["sum"] / sets["size"]:
+        if fixed[is_mixed].value_counts().max() >= max(NEARLY_ALL * len(sets), FEWEST_SETS):
+            unit = study.groups[-1]
+            raise ValueError(
+                f"Nearly every {unit} has the same number, or share, of cases, as in a matched "
+                "case-control study. GEE and mixed models give the wrong odds ratio for that "
+                "design. Use conditional logistic regression, with no intercept: "
+                f"sm.ConditionalLogit(outcome, predictors, groups=data[{quoted(unit)}]).fit()."
+            )

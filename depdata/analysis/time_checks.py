@@ -1,0 +1,174 @@
+"""The checks of a study that concern time and visits."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from depdata.analysis import wording
+from depdata.analysis.checking import MUCH_MISSING, Check, try_additions
+from depdata.analysis.choosing import between_share
+from depdata.analysis.study import Study
+from depdata.spellings import as_typed
+from depdata.stats.marginal_model import MarginalFit
+
+LIKE_TIME = (
+    r"(?i)(study[ _]|redcap_)?(period|visit|wave|time|time[ _]?point|step|round|occasion|session"
+    r"|day|week|month|quarter|year|date|event(?=_name))([ _]?(no\.?|number|name|date))?"
+)
+LIKE_PERSON = (
+    r"(?i)(record|study|subj(ect)?|pat(ient)?|pt?|participant|person|pupil|student|child)?[ _]?"
+    r"(id|no|nr|num(ber)?|code)?\.?"
+)
+
+
+def time_checks(study: Study, fit: MarginalFit, names: list[str]) -> Iterator[Check]:
+    """The checks that apply. `names` are the coefficients in words."""
+    yield from _drop_out(study)
+    yield from _time_trend(study, fit)
+    following = {check.name: check for check in _predictors_that_follow_time(study)}
+    yield from following.values()
+    if "Two clocks" not in following:  # an effect may change with the other one
+        yield from _constant_effects(study, fit, names)
+    yield from _undeclared_time(study)
+    yield from _repeated_rows(study)
+
+
+def _drop_out(study: Study) -> Iterator[Check]:
+    """People who leave often have no later rows at all, so count who is there at the end."""
+    schedule = study.schedule
+    if not schedule or schedule.attended == schedule.unit_count:
+        return  # each was measured once
+    given = study.all_rows[study.groups].dropna().drop_duplicates()
+    everyone = max(schedule.unit_count, len(given))
+    attendance = schedule.attended / (everyone * len(schedule.times))
+    if attendance == 1:
+        yield Check("Drop-out", True, f"Every {study.groups[-1]} has a row at every time.", "")
+        return
+    if schedule.has_common_times:
+        gone, last = everyone - schedule.attendance[-1], schedule.times[-1]
+        when = f"at {study.time} = {as_typed(round(last, 4) if schedule.is_numeric else last)}"
+        missed = f" In all, {1 - attendance:.0%} of the possible visits are missing."
+    else:
+        ends = study.times.groupby(schedule.units).max()
+        last_due = ends.quantile(0.95) - schedule.usual_gap / 2
+        gone, when = everyone - np.sum(ends > last_due), f"after {study.time} = {last_due:.4g}"
+        attendance, missed = 1, ""
+    assumption = (
+        "The model allows for leaving that earlier outcomes predict, but not for leaving because "
+        "of the unseen outcome, or for death."
+        if schedule.follows_people
+        else "The model assumes that this has nothing to do with the outcome."
+    )
+    yield Check(
+        "Drop-out",
+        max(gone / everyone, 1 - attendance) < MUCH_MISSING,
+        f"Counting by {study.groups[-1]}, {gone:,} of {everyone:,} ({gone / everyone:.0%}) have no "
+        f"usable row {when}.{missed}",
+        f"{assumption} Report the numbers and the reasons in each group.",
+    )
+
+
+def _time_trend(study: Study, fit: MarginalFit) -> Iterator[Check]:
+    own = [term for term in study.terms if term.columns == [study.current(study.time or "")]]
+    is_line = len(own) == 1 and len(own[0].coefficients) == 1
+    if not is_line or study.times.dtype.kind not in "iuf" or study.times.nunique() < 3:
+        return
+    times = ((study.times - study.times.mean()) / study.times.std()).to_numpy()
+    powers = [2, 3][: study.times.nunique() - 2]
+    if not (tested := try_additions(study, fit, [times[:, None] ** powers])):
+        return
+    p = tested[0].item()
+    yield Check(
+        "Straight line in time",
+        p >= 0.05,
+        f"A test for a curve in {study.time} has p {'= ' * int(p >= 0.001)}{wording.p_text(p)}.",
+        f"Enter {study.time} as a category, or add its square.",
+    )
+
+
+def _predictors_that_follow_time(study: Study) -> Iterator[Check]:
+    """Those that the time decides, or nearly. Little or nothing tells their effect from time's."""
+    if not study.schedule or not 2 < len(study.schedule.times) <= len(study.rows) / 3:
+        return
+    visits, others = study.schedule.visits, []
+    for term in (term for term in study.terms if len(term.coefficients) == len(term.factors) == 1):
+        x = pd.Series(study.design.x[:, term.coefficients[0]])
+        left = x.sub(x.groupby(visits).transform("mean")).var() / x.var()
+        label = wording.term_label(study, term)
+        if left < 1e-12 and x.nunique() == 2 and not wording.partners(study, term):
+            yield Check(
+                "No comparison group",
+                False,
+                f"{label} changes at the same {study.time} for every {study.groups[0]}.",
+                "Anything else that befell them all at once passes for its effect, and the "
+                "interval does not allow for that, so it may be far too narrow. For an "
+                "interrupted series, average over the clusters at each time and analyse that one "
+                "series, or add clusters that did not change.",
+            )
+        elif left < 0.05 and study.time_added:
+            others.append(label)
+    if others:
+        yield Check(
+            "Two clocks",
+            False,
+            f"{others[0]} nearly follows from {study.time}, which entered as a category, so its "
+            f"own row rests on how it varies at one {study.time}.",
+            f"If {others[0]} measures time, give it as the time in place of {study.time}.",
+        )
+
+
+def _constant_effects(study: Study, fit: MarginalFit, names: list[str]) -> Iterator[Check]:
+    if study.time is None or not study.assumes_constant_effects:
+        return
+    fixed = np.flatnonzero(between_share(study) > 0.99)[1:].tolist()
+    visits = pd.factorize(study.times, sort=True)[0]
+    if not fixed or not visits.any():
+        return
+    # Two ways to change: steadily, and between the first time and the rest.
+    trends = np.column_stack([visits - visits.mean(), visits == 0])[:, : min(visits.max(), 2)]
+    if not (tested := try_additions(study, fit, [study.design.x[:, [k]] * trends for k in fixed])):
+        return
+    p = tested[0]
+    steady = p.min() >= 0.05
+    changing = f"The effect of {names[fixed[np.argmin(p)]]} seems to change with {study.time}."
+    yield Check(
+        "One effect at all times",
+        steady,
+        f"The model assumes that no effect changes with {study.time}." if steady else changing,
+        f"The table gives a blend. Add its interaction with {study.time}, as a trial with a "
+        "baseline visit always needs.",
+    )
+
+
+def _undeclared_time(study: Study) -> Iterator[Check]:
+    taken = [study.outcome, study.estimand.size, *study.groups]
+    unused = [name for name in study.data if name not in taken]
+    like_time = [name for name in unused if re.fullmatch(LIKE_TIME, str(name))]
+    like_time = [name for name in like_time if np.any(study.data[name].nunique() > 1)]
+    if study.time is None and like_time:
+        yield Check(
+            "Time",
+            False,
+            f"No time was given, but the data have a column called {like_time[0]}.",
+            "If it says when rows were measured, give it as the time. Otherwise a change over "
+            "time can pass for an effect, and drop-out is not allowed for.",
+        )
+
+
+def _repeated_rows(study: Study) -> Iterator[Check]:
+    """A cluster has many rows at a time. A person who has several is usually a mistake."""
+    if not study.schedule or not (repeats := len(study.rows) - study.schedule.attended):
+        return
+    unit = study.groups[-1]
+    if re.fullmatch(LIKE_PERSON, unit) or repeats < len(study.rows) / 3:
+        yield Check(
+            "Repeated rows",
+            False,
+            f"{repeats:,} rows have the same {unit} and {study.time} as an earlier row.",
+            "Remove any that were entered twice. If the labels restart in each site or arm, give "
+            "both columns as nested clusters, or join them into one label. If each "
+            f"{unit} really has several rows at a time, as for two eyes, add the column that "
+            f"tells them apart to the clusters, after {unit}. With no such column, change nothing.",
+        )
