@@ -108,6 +108,9 @@ class Rebuilder:
             for name in solution.files:
                 content = (course.solutions / name).read_bytes()
                 write_whole(course.source(activity).parent / name, content)
+                self.progress.say(
+                    f"A code cell of {activity} names {name}, so learners get it whole."
+                )
             write_json(course.source(activity), source)
             made = {"cells": cells_digest(source), "files": solution.files}
             self.store.put("built", activity, stale[solution.path] | made)

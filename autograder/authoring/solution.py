@@ -15,6 +15,7 @@ from autograder.authoring.parameters import Parameter, read_parameter
 from autograder.authoring.schema import FrontMatter, WrittenSettings, validated
 from autograder.authoring.tasks import Task, read_task
 from autograder.errors import CourseError
+from depdata.checks.statements import split
 
 # A task's name, and "test_" with its name, become the ids of cells.
 _TASK_NAME = re.compile(r"(?!test_|setup$|written$|self_check$)\w{1,59}", re.ASCII)
@@ -98,8 +99,8 @@ def parse_solution(text: str, path: Path) -> Solution:
     _check_parts(cells)
     heading = re.match(r"# (.+)", notebook.cells[0].source)
     title = heading[1].strip() if heading else path.stem
-    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-    warnings = list(_warnings(cells, code))
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    warnings = list(_warnings(cells, "\n".join(code)))
     return Solution(path, title, about, cells, _files_named(code, path.parent), warnings)
 
 
@@ -197,7 +198,10 @@ def _warnings(cells: list[PlainCell | Task], code: str) -> Iterator[str]:
             )
 
 
-def _files_named(code: str, folder: Path) -> list[str]:
-    quoted = set(re.findall(r"""["'](?:\./)?([^"'\n]+)(?=["'])""", code))
+def _files_named(code: list[str], folder: Path) -> list[str]:
+    """A comment or a docstring releases nothing: the file may hold private columns."""
+    strings = [text for cell in code for statement in split(cell) for text in statement.strings]
+    # A magic's line is one string, with any quotation marks inside it.
+    quoted = {part.removeprefix("./") for text in strings for part in re.split("[\"']", text)}
     beside = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".md"]
     return sorted(quoted & {path.relative_to(folder).as_posix() for path in beside})

@@ -11,12 +11,14 @@ from statsmodels.regression.mixed_linear_model import MixedLM
 from autograder.authoring.building import build_source
 from autograder.authoring.marking_guides import written_questions
 from autograder.authoring.release import learner_notebook
+from autograder.authoring.solution import parse_solution
 from autograder.course.rubric import hidden_key
 from autograder.errors import CourseError
 from depdata import load_ohio
 from depdata.checks import inputs
 from depdata.checks.keys import unpack
 from tests.support.own_activity import SCHOOLS, TABLE, WITHOUT_MISTAKES
+from tests.support.small_class import SUMS
 
 
 @pytest.fixture
@@ -269,3 +271,19 @@ def test_a_marker_gets_the_question_the_model_answer_and_the_guide(build):
     assert (asked.question, asked.model_answer, asked.guide) == ("Why?", "Because.", "- All.")
     assert (asked.cell, asked.points) == ("written", 3)
     assert learner_notebook(source).cells[-1].source == "YOUR ANSWER HERE"
+
+
+@pytest.mark.parametrize(
+    ("line", "is_released"),
+    [
+        ("raw = pd.read_csv('pupils.csv')", True),
+        ('%cat "./pupils.csv"', True),
+        ("# raw = pd.read_csv('pupils.csv')", False),
+        ('rows = 116  # of "pupils.csv"', False),
+        ('"""Taken from \'pupils.csv\'."""', False),
+    ],
+)
+def test_only_code_that_names_a_file_releases_it(tmp_path, line, is_released):
+    (tmp_path / "pupils.csv").write_text("school,score\n")
+    text = SUMS.read_text("utf-8") + f"\n```{{code-cell}}\n{line}\n```\n"
+    assert parse_solution(text, tmp_path / "sums.md").files == ["pupils.csv"] * is_released
