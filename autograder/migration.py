@@ -8,15 +8,17 @@ from typing import Any
 
 from autograder.course import Course
 from autograder.course.files import read_json, write_whole
+from autograder.course.gradebook import open_gradebook
 from autograder.course.progress import Progress
 from autograder.course.roster import Student
 from autograder.course.store import Store
 from autograder.errors import CourseError
-from autograder.grading.hand_marks import MarkSheet, save_mark_sheets
+from autograder.grading.hand_marks import MarkSheet, MarkSheets, note_entries, save_mark_sheets
 from autograder.intake import attempt_history
 from autograder.intake.cells import add_copy, cells_of
 from autograder.intake.records import Attempt, Completeness, Intake, Problem
 from autograder.platforms import identify
+from autograder.platforms.moodle import is_moodles
 
 _BACKED_UP = [
     "roster.json",
@@ -43,7 +45,7 @@ def migrate(course: Course, store: Store, progress: Progress) -> None:
     if not store.get("course", "graded by"):
         backup = _back_up(course)
         with store.transaction():
-            _read(store, roster, records)
+            _read(course, store, roster, records)
             store.put("course", "graded by", "847787b")
         progress.say(f"The course is upgraded. Its records as they were are in {backup}.")
     config = course.config.read_bytes() if course.config.exists() else b""
@@ -66,7 +68,7 @@ def _back_up(course: Course) -> Path:
     return path
 
 
-def _read(store: Store, roster: Path, records: Path) -> None:
+def _read(course: Course, store: Store, roster: Path, records: Path) -> None:
     store.put_all("built", {path.stem: _json(path) for path in records.glob("built/*.json")})
     people = {row["id"]: row for row in _json(roster)["students"]} if roster.exists() else {}
     intake = Intake("")
@@ -82,14 +84,26 @@ def _read(store: Store, roster: Path, records: Path) -> None:
         intake.students.setdefault(id, Student(id, id, key=id))
 
     attempts = attempt_history.keep(store, intake)
-    # What was entered in formgrader is about these attempts, and submitted/ held them.
-    save_mark_sheets(
-        store, {(each.student, each.activity): MarkSheet(each.work) for each in attempts}
-    )
-    for each in attempts:
+    save_mark_sheets(store, _mark_sheets(course, attempts))
+    for each in attempts:  # submitted/ held them
         is_ours = bool(intake.students[each.student].platform)
         filed = {"seen": "", "holds": each.number, "is_ours": is_ours}
         store.put("filed", f"{each.student}/{each.activity}", filed)
+
+
+def _mark_sheets(course: Course, attempts: list[Attempt]) -> MarkSheets:
+    """What was entered is about these attempts, unless the release still asked for a check."""
+    sheets = {(each.student, each.activity): MarkSheet(each.work) for each in attempts}
+    with open_gradebook(course) as book:
+        note_entries(book, sheets, {})
+    for key in {(a.student, a.activity) for a in attempts if a.replaced} & book.submissions.keys():
+        grades, entered = book.submissions[key].grades, sheets[key].entered
+        flagged = {f"mark/{cell}" for cell in grades if grades[cell]["needs_manual_grade"]}
+        unchecked = flagged & entered.keys()
+        for name, entry in entered.items() if unchecked else ():
+            if name in unchecked or name.startswith("comment/"):
+                entry.answer, entry.is_queried = "an earlier attempt", name in unchecked
+    return sheets
 
 
 def _attempt(intake: Intake, path: Path, student: dict[str, Any]) -> Attempt:
@@ -105,6 +119,11 @@ def _attempt(intake: Intake, path: Path, student: dict[str, Any]) -> Attempt:
     prefix = hand_in.get("prefix", "")
     named = identify([name := f"{prefix}work.ipynb"], [], lambda _: b"").get(name)
     canvas = named if named and named.platform == "Canvas" else None
+    replaced = tuple(hand_in["versions"][:-1]) if hand_in else (attempt_history.UNKNOWN,)
+    # It knew Moodle's work only by its path, so what a late folder replaced cannot be told again.
+    source = Path(hand_in.get("source", ""))
+    if is_moodles(prefix) and not is_moodles(receipt["file"]) and "submitted" not in source.parts:
+        replaced = (attempt_history.UNKNOWN,)
     work, copy = add_copy(intake.notebooks, cells_of(notebook))
     return Attempt(
         0,
@@ -119,7 +138,7 @@ def _attempt(intake: Intake, path: Path, student: dict[str, Any]) -> Attempt:
         upload=None if time else canvas.file_id if canvas else receipt["order"],
         late=bool(canvas and canvas.late),
         completeness=hand_in.get("standing", Completeness.WORK),
-        replaced=tuple(hand_in["versions"][:-1]) if hand_in else (attempt_history.UNKNOWN,),
+        replaced=replaced,
     )
 
 

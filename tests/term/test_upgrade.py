@@ -94,3 +94,33 @@ def test_a_records_folder_of_the_instructors_own_is_left_alone(term):
     own = term.download({"records/attendance.txt": "ann"}, term.course.root) / "records"
     term.grade()
     assert (own / "attendance.txt").exists()
+
+
+def test_a_hand_mark_that_the_release_asked_about_stays_in_doubt(small):
+    with small.gradebook() as book:  # as the release left a mark after a resubmission
+        book.find_grade("written", "sums", "sums", "one_101").needs_manual_grade = True
+        book.find_grade("test_doubled", "sums", "sums", "early").needs_manual_grade = True
+    assert small.grade() == small.before["sums"] | {"one_101": None}
+    assert "Say why." not in small.feedback("one_101")
+    small.mark("one_101", "written", 3)  # Resolve
+    assert small.grade() == small.before["sums"]
+
+
+@pytest.mark.parametrize(
+    ("counted", "points"), [("two_102/a.ipynb", 8), ("two_102_assignsubmission_file/a.ipynb", 3)]
+)
+def test_a_new_moodle_download_does_not_undo_a_late_folder(small, counted, points):
+    path = small.course.root / "roster.json"
+    roster = json.loads(path.read_bytes())
+    [two] = [student for student in roster["students"] if student["id"] == "two_102"]
+    two["platform"] = "Moodle"
+    prefix = "two_102_assignsubmission_file_/"
+    two["hand_ins"][0] |= {"prefix": prefix, "source": f"/term/download/{counted}"}
+    path.write_text(json.dumps(roster))
+    path = small.course.root / "records/work/sums/two_102.ipynb"
+    notebook = json.loads(path.read_bytes())
+    notebook["metadata"]["receipt"]["file"] = counted
+    path.write_text(json.dumps(notebook))
+    scores = small.grade({"two_102_assignsubmission_file/a.ipynb": small.work(**WRONG)})
+    assert scores["two_102"] == points
+    assert (("two_102", Cause.IGNORED_ATTEMPT) in small.causes) == (points == 8)
