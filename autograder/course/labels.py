@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import pairwise
 
 GAP, LETTER = r"[-_.,\s]", r"[^\W\d_]"
 
@@ -21,6 +22,18 @@ def named_in(text: str, activities: Iterable[str]) -> list[str]:
     """The activities that the text names."""
     text = unicodedata.normalize("NFKC", text)  # as for the wide digits of East Asian keyboards
     return [activity for activity in activities if label(activity).search(text)]
+
+
+def meant_by(text: str, activities: Iterable[str]) -> list[str]:
+    """Those that a title or a setting means: 'Activity 5.1', '5.4 and 5.5' or '5.1-5.5'."""
+    names = list(activities)
+    found = named_in(text, names)
+    # "Exam resit" is not also "Exam".
+    meant = {a for a in found if not any(a != b and label(a).search(b) for b in found)} or {*found}
+    for first, last in pairwise(found):
+        if re.search(rf"{label(first).pattern}\s*(-|–|to)\s*{label(last).pattern}", text, re.I):
+            meant.update(names[names.index(first) : names.index(last) + 1])
+    return [name for name in names if name in meant]
 
 
 def short_label(activity: str) -> str:

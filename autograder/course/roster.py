@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from autograder.course.names import run_together, spellings
+from autograder.course.names import plain_id, run_together, spellings
 from autograder.course.settings import StudentSettings
 from autograder.errors import CourseError
 
@@ -28,6 +28,11 @@ class Student:
     person: str = ""  # Shared by the ids that Moodle gives one person. Otherwise the id.
     aliases: tuple["Student", ...] = ()  # Folders and ids that were merged into this student.
     is_guessed: bool = False  # It is a folder that was merged because its name fits, unasked.
+
+    @property
+    def is_folder(self) -> bool:
+        """Whether nothing is known of them but the name of a folder."""
+        return not self.platform and self.name == self.key
 
     @property
     def label(self) -> str:
@@ -92,11 +97,15 @@ class Roster:
         self._join_moodle_ids()
         self._people: dict[str, list[str]] = defaultdict(list)
         self._named: dict[str, set[str]] = defaultdict(set)
+        self._with_login: dict[str, set[str]] = defaultdict(set)
         for student in self.students.values():
             self._people[student.person].append(student.id)
             key = "" if student.platform == "Moodle" else student.key
-            for text in student.id, student.name, key, student.number, student.email:
-                self._named[run_together(text)].add(student.person)
+            logins = {key, student.number, student.email} - {""}
+            for login in logins:
+                self._with_login[plain_id(login)].add(student.person)
+            for name in {student.id, student.name} - (set() if student.is_folder else logins):
+                self._named[run_together(name)].add(student.person)
 
         self.unknown_names: list[str] = []  # Names in the settings that are nobody's.
         self.doubts: dict[str, list[str]] = {}  # Folders that could be any of several students'.
@@ -158,8 +167,9 @@ class Roster:
         return self._settings.get(student.person, [])
 
     def _called(self, text: str) -> list[str]:
-        """Platforms differ on which name comes first, and on whether a space follows it."""
-        return sorted({person for each in spellings(text) for person in self._named.get(each, ())})
+        """A name's parts may come in any order. A login's may not: j.smith is not jsmith."""
+        named = {person for each in spellings(text) for person in self._named.get(each, ())}
+        return sorted(named | self._with_login.get(plain_id(text), set()))
 
     def _join_moodle_ids(self) -> None:
         """Ids with one name are one person, unless two of them came in the same assignment."""
@@ -175,7 +185,7 @@ class Roster:
 
     def _match_folders(self) -> None:
         """A folder named after one student of a platform or of the class list is that student's."""
-        folders = {s.id for s in self.students.values() if not s.platform and s.name == s.key}
+        folders = {s.id for s in self.students.values() if s.is_folder}
         for id in folders & self._handed_in.keys():
             found = [other for other in self._called(self.students[id].key) if other not in folders]
             if len(found) == 1:

@@ -118,6 +118,15 @@ def result_rows(
         yield replace(found, what=f"{found.what} {counted.file} was graded instead.")
     if history.is_chosen:
         return
+    if given := record.personal(student, "handed_in").get(name):
+        aware = record.settings.aware
+        later = [a for a in history.others if (aware(a.time) > aware(given) if a.time else a.late)]
+        if rivals := [a for a in later if not a.set_aside and a.number not in history.objections]:
+            what = f"Your handed_in may be meant for attempt {_attempt(rivals[-1])}, and not for "
+            what += f"attempt {_attempt(counted)}, which replaced it."
+            remedy = f"If it is for the later one, say so. {_choose(student, counted)} "
+            remedy += "If not, choose the earlier one in that way, or delete handed_in."
+            yield row(Cause.LATE, what=what, remedy=remedy, pending=True)
     if counted.is_stray and not counted.time and (activity.is_set or history.others):
         what = "It came in the download of another assignment, so it may be late."
         remedy = _choose(student, history.others[-1]) if history.others else _give_time(result)
@@ -248,7 +257,7 @@ def _unknown_folders(record: Record, results: list[Result]) -> Iterator[Attentio
     if len(folders) > len(known):
         return
     for id in sorted(folders - record.roster.doubts.keys()):
-        if students[id].name == students[id].key and not record.roster.settings_of(students[id]):
+        if students[id].is_folder and not record.roster.settings_of(students[id]):
             near = get_close_matches(students[id].key.casefold(), known, n=1)
             what = f"The folder {students[id].key} matches no student in the platform's downloads."
             how = to_merge(id, known[near[0]] if near else "STUDENT_ID")

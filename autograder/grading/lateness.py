@@ -33,8 +33,10 @@ class Deadlines:
         return self.dates.get(activity) or self._book.assignments[activity].due
 
     def extension(self, student: Student, activity: str) -> datetime | None:
-        """The student's own due date, if settings.toml gives one."""
-        return self._record.personal(student, "extension").get(activity)
+        """The student's own due date in settings.toml, unless the class's has moved past it."""
+        own, due = self._record.personal(student, "extension").get(activity), self.due(activity)
+        aware = self._settings.aware
+        return None if own and due and aware(own) < aware(due) else own
 
     def is_ahead(self, due: datetime | None) -> bool:
         """Whether there is a due date, and it has yet to pass."""

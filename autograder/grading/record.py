@@ -12,7 +12,7 @@ import depdata
 from autograder.course import Course
 from autograder.course.files import code_digest, digest, read_json
 from autograder.course.gradebook import Gradebook
-from autograder.course.labels import named_in
+from autograder.course.labels import meant_by
 from autograder.course.roster import Register, Roster, Student
 from autograder.course.rubric import Rubric
 from autograder.course.settings import Settings
@@ -107,7 +107,7 @@ class Record:
         if text in self.exams:
             return list(self.exams[text]["versions"])
         found = [a for a in self.about if a.casefold() == text.casefold()]
-        if found := found or named_in(text, self.about):
+        if found := found or meant_by(text, self.about):
             return found
         raise CourseError(
             f'{self.course.settings} names "{text}", which is not an activity of this course. '
@@ -115,7 +115,9 @@ class Record:
         )
 
     def by_activity(self, table: Mapping[str, Value]) -> dict[str, Value]:
-        return {name: value for text, value in table.items() for name in self.named(text)}
+        """A line for one paper or activity overrides a line for its exam or range."""
+        broadest_first = sorted(table, key=lambda text: -len(self.named(text)))
+        return {name: table[text] for text in broadest_first for name in self.named(text)}
 
     def personal(self, student: Student, setting: str) -> dict:
         """One of a student's own settings, by activity."""

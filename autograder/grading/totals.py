@@ -86,7 +86,7 @@ class _Totals:
         for id, name, logins, paper in seats:
             ids = [folders.get(plain_id(each), each) for each in (id, *logins)] + [plain_id(id)]
             for student in filter(None, map(self.students.get, ids)):
-                if not student.platform and student.name == student.key:
+                if student.is_folder:
                     self.students[student.id] = replace(student, name=name or student.name)
             by_id, by_name = next(filter(None, map(roster.find, ids)), []), roster.find(name)
             if not (by_id or by_name):

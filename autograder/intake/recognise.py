@@ -49,7 +49,8 @@ class Recogniser:
         if alike := [a for a, lines in self._lines.items() if copies[frozenset(lines)] > 1]:
             raise CourseError(
                 f"No text or task tells {' from '.join(alike)}. If a file in solutions/ is a copy "
-                "of another, change it or move it out."
+                "of another, change it or move it out. If you renamed one that has work, give it "
+                "its old name back."
             )
 
     def activities(self, cells: list[Cell], file: str) -> dict[str, Match]:

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 
-from autograder.course.labels import label, named_in
+from autograder.course.labels import meant_by
 from autograder.errors import CourseError
 from autograder.grading.results import Assessment
 from autograder.outputs.row_matching import Matches
@@ -86,15 +86,7 @@ def maximum_of(column: Column) -> float | None:
 
 
 def _named_by(title: str, known: dict[str, Assessment]) -> list[Assessment]:
-    """'Activity 5.1', '5.4 and 5.5' or 'Activities 5.1-5.5'."""
-    names, found = list(known), named_in(title, known)
-    if len(found) == 2:
-        first, last = (label(name).pattern for name in found)
-        if re.search(rf"{first}\s*(-|–|to)\s*{last}", title):
-            found = names[names.index(found[0]) : names.index(found[1]) + 1]
-        elif any(nested := [label(a).search(b) for a, b in (found, found[::-1])]):
-            found = [found[bool(nested[0])]]  # "Exam resit" is not also "Exam".
-    return [known[name] for name in found]
+    return [known[name] for name in meant_by(title, known)]
 
 
 def _takes_marks(file: GradeFile, column: Column) -> bool:

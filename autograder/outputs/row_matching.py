@@ -77,8 +77,9 @@ class Matches:
 
     def _set_aside_guesses(self, student: Student) -> None:
         """A folder that fits one student of the downloads may fit two of the whole class."""
-        for folder in student.aliases:
-            if folder.is_guessed and len(rows := self.file.with_name(folder.key)) > 1:
+        for folder in (alias for alias in student.aliases if alias.is_guessed):
+            fitting = [*self.file.with_name(folder.key), *self.file.with_login(folder.key)]
+            if len(rows := list({row.line: row for row in fitting}.values())) > 1:
                 work = self._work[student.id]
                 disputed = [r for r in work if r.attempt and r.attempt.student == folder.id]
                 self._work[student.id] = [result for result in work if result not in disputed]

@@ -285,7 +285,9 @@ def test_glmm_says_what_it_cannot_fit(formula, options, message):
     [
         lambda d: smf.poisson("referred ~ age", d).fit_constrained("age = 0.02", disp=0),
         lambda d: smf.glm("sbp ~ age", d).fit_constrained("age = 0.4"),
-        lambda d: smf.gee("sbp ~ age", "clinic_id", d, constraint=(np.eye(2)[1:], [0.4])).fit(),
+        lambda d: smf.gee(
+            "sbp ~ age", "clinic_id", d, constraint=(np.eye(2)[1:], np.ones(1))
+        ).fit(),
         lambda d: smf.ols("sbp ~ age", d).fit_regularized(alpha=1),
         lambda d: smf.ols("sbp ~ age", d).fit_regularized(alpha=1, refit=True),
         lambda d: smf.logit("referred ~ age", d).fit_regularized(alpha=5, disp=0),

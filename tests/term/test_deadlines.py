@@ -119,3 +119,25 @@ def test_moodles_worksheet_gives_the_times(term):
     filled = api.export(term.course, sheet).files[0].read_text("utf-8-sig")
     assert [line.split(",")[3] for line in filled.splitlines()[1:]] == ["5", "3"]
     assert term.grade() == {"Ann_1": 5, "Bo_2": 3}  # Bo's folder did not come at Moodle's time
+
+
+def test_an_extension_never_brings_a_due_date_forward(term):
+    term.settings(f'{RULE}[students.cy]\nextension.sums = "2027-02-25"')
+    files = term.dated("ann", "2027-02-27 09:00:00") | term.dated("cy", "2027-02-27 09:00:00")
+    assert term.grade(files) == {"ann": 8, "cy": 8}
+    edit(term.course.settings, "2027-03-01 17:00", "2027-02-24 17:00")
+    assert term.grade() == {"ann": 3, "cy": 4}
+
+
+def test_a_time_given_by_hand_does_not_pass_to_a_later_attempt_unasked(term):
+    term.settings(f'{RULE}[students.ann]\nhanded_in.sums = "2027-03-01 17:00"')
+    term.grade(term.dated("ann", "2027-02-28 09:00:00", doubled="x", **WRONG))
+    assert (term.grade(term.dated("ann", "2027-03-01 23:00:00", **WRONG)), term.rows) == (
+        {"ann": 3},
+        [],
+    )
+    assert term.grade(term.dated("ann", "2027-03-19 09:00:00")) == {"ann": None}
+    [row] = term.rows
+    assert row.cause is Cause.LATE and "attempt 2" in row.what and "attempt 3" in row.what
+    edit(term.course.settings, "handed_in", "attempt.sums = 2\nhanded_in")
+    assert (term.grade(), term.rows) == ({"ann": 3}, [])

@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from autograder import api
+from autograder.course.labels import meant_by
 from autograder.errors import CourseError
 from autograder.grading.results import Cause, Status
 from tests.export.classes import as_csv, grade_rows, rows_in
@@ -230,3 +231,62 @@ def test_a_folder_that_fits_a_namesake_who_was_in_no_download_fills_no_cell(canv
     canvas.settings(f'{heading}\nsame_as = "{owner}"')
     canvas.grade()
     assert exported_to_canvas(canvas, *people)[0] == [*marks, "3"]
+
+
+def from_blackboard(term, login, name):
+    prefix = f"Sums_{login}_attempt_2026-03-09-21-05-00"
+    receipt = f"Name: {name} ({login})\r\nAssignment: Sums\r\n"
+    return {f"{prefix}.txt": receipt, f"{prefix}_a.ipynb": term.work()}
+
+
+@pytest.mark.parametrize(
+    ("folder", "is_jos"),
+    [("JSmith", True), ("Smith, Jo", True), ("j.smith", False), ("smith_j", False)],
+)
+def test_a_login_that_is_only_similar_is_another_students(term, folder, is_jos):
+    term.grade(from_blackboard(term, "jsmith", "Jo Smith"))
+    scores = term.grade({f"{folder}/a.ipynb": term.work(**WRONG)})
+    assert scores == ({"jsmith": 3} if is_jos else {"jsmith": 8, folder: 3})
+
+
+def test_a_setting_for_a_similar_login_changes_nobody(term):
+    term.settings('[students."j.smith"]\nremoved = true')
+    assert term.grade(from_blackboard(term, "jsmith", "Jo Smith")) == {"jsmith": 8}
+    assert term.causes == [(None, Cause.SETTINGS)]
+
+
+def test_a_folder_that_is_one_students_name_and_anothers_login_fills_no_cell(term):
+    term.grade(from_blackboard(term, "jsmith", "Jo Smith") | from_blackboard(term, "al", "Al Wu"))
+    term.grade({"jo.smith/a.ipynb": term.work(**WRONG)})
+    rows = "Last Name,First Name,Username,Sums [Total Pts: 8 Score] |1\n"
+    rows += "Smith,Jo,jsmith,\nSmith,Joseph,jo.smith,\nWu,Al,al,\n"
+    exported = api.export(term.course, term.download({"g.csv": rows}) / "g.csv")
+    assert [row[-1] for row in rows_in(exported.files[0])[1:]] == ["", "", "8"]
+    assert "Two rows fit the folder jo.smith" in " ".join(exported.lines)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_papers_own_due_date_overrides_its_exams_on_any_line(more, order):
+    lines = ['quiz_b = "2027-03-09"', 'quiz = "2027-03-01"'][::order]
+    more.settings("\n".join(["[due]", *lines]))
+    activities = api.results(more.course).activities
+    assert [activities[name].due.day for name in ("quiz_a", "quiz_b")] == [1, 9]
+
+
+def test_a_range_in_the_settings_includes_what_lies_between(more):
+    more.settings('[due]\n"quiz_a to sums" = "2027-03-01"')
+    assert all(each.due for each in api.results(more.course).activities.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("5.1-5.3", "123"),
+        ("5.1 and 5.3", "13"),
+        ("5.1–5.3, 5.5", "1235"),
+        ("5.1, 5.3 TO 5.5", "1345"),
+    ],
+)
+def test_ranges_of_activities(text, numbers):
+    names = [f"activity_5_{number}" for number in range(1, 7)]
+    assert "".join(name[-1] for name in meant_by(text, names)) == numbers
