@@ -148,9 +148,21 @@ class Design:
         x = np.full((len(data), len(self.names)), np.nan)
         if complete.any():
             with plain_errors(self.formula, data):
+                self._require_coding_row_by_row()
                 values = _values(data, self._predictors, complete)
                 x[complete] = self._matrix(values, int(complete.sum()))
         return x
+
+    def _require_coding_row_by_row(self) -> None:
+        """`x - x.mean()` would centre other rows on their own mean."""
+        few = self.complete & (np.cumsum(self.complete) <= 3)
+        alone = self._matrix(_values(self.data, self._predictors, few), int(few.sum()))
+        if not (is_same := np.isclose(alone, self.x[: len(alone)]).all(axis=0)).all():
+            raise ValueError(
+                f"{self.names[is_same.argmin()]} depends on all the rows together, so it cannot "
+                "be worked out for new ones. Refit with center(x) or standardize(x), or with a "
+                "column that you compute first."
+            )
 
     def _matrix(self, values: dict[str, pd.Series], rows: int) -> np.ndarray:
         if not self._info.factor_infos:  # an intercept alone does not tell patsy the length

@@ -120,7 +120,13 @@ class GLMMResult:
                 groups = design.group_column if groups is None else groups
                 if groups is None:
                     raise ValueError("Say which cluster each new row is in, with `groups`.")
-                clusters = design.labels.get_indexer(cluster_labels(groups, data))
+                labels = cluster_labels(groups, data)
+                clusters = design.labels.get_indexer(labels)
+                if labels[clusters < 0].astype(str).isin(design.labels.astype(str)).any():
+                    raise ValueError(
+                        "The clusters' labels are numbers in one table and text in the other. "
+                        "Give the new rows' labels the type that they had in the fit."
+                    )
         eta = x @ self.params.to_numpy()
         if cluster_effects:
             eta += np.where(clusters < 0, 0, self._effects[clusters])

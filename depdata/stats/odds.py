@@ -8,6 +8,7 @@ import pandas as pd
 from depdata.stats.arguments import require_probability
 from depdata.stats.estimable import orthonormal_basis
 from depdata.stats.glmm_result import GLMMResult
+from depdata.stats.optimum import refuse_penalised
 from depdata.stats.working import refuse_infinite_estimates, require_sound_glm
 
 NOT_LOGISTIC = (
@@ -61,6 +62,7 @@ def _require_sound_logistic(fit: Any) -> None:
     from statsmodels.discrete.discrete_model import Logit
     from statsmodels.genmod.families import Binomial, links
 
+    refuse_penalised(fit)
     if not (hasattr(fit, "model") and hasattr(fit, "conf_int")):
         raise TypeError(
             "odds_ratios needs a fitted model, the result of .fit() or of depdata.glmm(...). "

@@ -29,6 +29,22 @@ def require_mixedlm(fit: Any, function: str) -> None:
         )
 
 
+def refuse_penalised(fit: Any) -> None:
+    """Refuse a constrained or penalised fit. Each of statsmodels' models marks one differently."""
+    model = getattr(fit, "model", None)
+    options = [getattr(fit, name, None) for name in ("constraints", "regularized", "cov_pen")]
+    options += [getattr(model, name, None) for name in ("constraint", "fe_pen")]
+    if (
+        any(option is not None for option in options)
+        or type(fit).__name__.startswith(("Regularized", "L1"))
+        or (is_mixedlm(fit) and getattr(fit, "freepat", "regularized") is not None)
+    ):
+        raise ValueError(
+            "Constrained and penalised fits are not supported. Refit with plain .fit(), and "
+            "without free, cov_pen, fe_pen or a constraint. To fix a coefficient, use an offset."
+        )
+
+
 def optimum(fit: Any) -> Optimum:
     """The exact optimum of the model that `fit` came from.
 
@@ -77,9 +93,5 @@ def _require_supported(fit: Any) -> None:
             "Variance components (vc_formula) are not supported. Fit one level of clustering, "
             "with a random intercept and any random slopes in re_formula."
         )
-    if any(option is not None for option in (fit.freepat, fit.cov_pen, fit.model.fe_pen)):
-        raise ValueError(
-            "Constrained and penalised fits are not supported. "
-            "Refit without free, cov_pen and fe_pen."
-        )
+    refuse_penalised(fit)
     require_clusters(fit.model.n_groups)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from depdata.stats.design import cluster_labels
 from depdata.stats.estimable import refuse_separation
-from depdata.stats.optimum import is_mixedlm, optimum
+from depdata.stats.optimum import is_mixedlm, optimum, refuse_penalised
 from depdata.stats.whitening import WorkingFit, cluster_totals, whiten
 
 SUPPORTED = (
@@ -30,13 +30,7 @@ def working_fit(fit: Any, drop_out: bool) -> WorkingFit:
 
     model: Any = getattr(fit, "model", None)
     kind = type(model)
-    is_penalised = type(fit).__name__.startswith(("Regularized", "L1"))
-    is_constrained = hasattr(fit, "constraints") or getattr(model, "constraint", None) is not None
-    if is_penalised or is_constrained or hasattr(fit, "regularized"):
-        raise ValueError(
-            "The sandwich does not hold for a constrained or penalised fit. Refit with plain "
-            ".fit() and no constraint. To fix a coefficient, enter its term as an offset."
-        )
+    refuse_penalised(fit)
     if is_mixedlm(fit) and not fit.k_vc:
         return _mixed(fit, drop_out)
     if drop_out:

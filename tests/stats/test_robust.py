@@ -294,5 +294,34 @@ def test_glmm_says_what_it_cannot_fit(formula, options, message):
     ],
 )
 def test_constrained_and_penalised_fits_are_refused(fit):
-    with pytest.raises(ValueError, match="constrained or penalised"):
-        depdata.robust(fit(depdata.load_clinics()), "clinic_id")
+    fitted = fit(depdata.load_clinics())
+    for function in depdata.odds_ratios, lambda fit: depdata.robust(fit, "clinic_id"):
+        with pytest.raises(ValueError, match="Constrained and penalised"):
+            function(fitted)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_penalised_mixed_model_is_refused():
+    clinics = depdata.load_clinics().head(200)
+    arrays = clinics["sbp"], sm.add_constant(clinics["age"]), clinics["clinic_id"]
+    fit = sm.MixedLM(*(each.to_numpy() for each in arrays)).fit_regularized(alpha=1)
+    with pytest.raises(ValueError, match="Constrained and penalised"):
+        depdata.satterthwaite(fit)
+
+
+def test_a_prediction_is_never_centred_on_the_new_rows():
+    clinics, new = depdata.load_clinics(), pd.DataFrame({"age": [70]})
+    plain, centred, by_hand = (
+        depdata.glmm(f"referred ~ {age}", clinics, "clinic_id")
+        for age in ("age", "center(age)", "I(age - age.mean())")
+    )
+    assert centred.predict(new).item() == approx(plain.predict(new).item(), rel=1e-4)
+    with pytest.raises(ValueError, match="depends on all the rows together"):
+        by_hand.predict(new)
+
+
+def test_a_known_cluster_under_another_type_is_not_taken_for_a_new_one():
+    clinics = depdata.load_clinics().assign(clinic_id=lambda d: d["clinic_id"].factorize()[0])
+    fit = depdata.glmm("referred ~ age", clinics, "clinic_id")
+    with pytest.raises(ValueError, match="numbers in one table and text in the other"):
+        fit.predict(clinics.astype({"clinic_id": str}), cluster_effects=True)
