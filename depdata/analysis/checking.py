@@ -33,7 +33,8 @@ def try_additions(
     """
     columns = whitened(fit.columns(np.hstack(additions)), fit.parts)
     x = columns[:, PREDICTORS]
-    scale = np.linalg.norm(x, axis=0)
+    if not (scale := np.linalg.norm(x, axis=0)).all():
+        return None
     params = np.linalg.lstsq(x / scale, columns[:, RESIDUALS], rcond=None)[0] / scale
     columns[:, RESIDUALS] -= x @ params
     params[: len(fit.params)] += fit.params.to_numpy()

@@ -1,5 +1,6 @@
 """Recognise a matched case-control study, for which none of our models is right."""
 
+import numpy as np
 import pandas as pd
 
 from depdata.analysis.study import Study, quoted
@@ -7,6 +8,7 @@ from depdata.analysis.study import Study, quoted
 # By chance, at most half of the sets would have the same number of cases.
 FEWEST_SETS = 15
 NEARLY_ALL = 0.95
+MANY = 10  # cases and controls in a set, as in a whole centre, which needs no conditioning
 
 
 def refuse_matched_sets(study: Study) -> None:
@@ -21,9 +23,10 @@ def refuse_matched_sets(study: Study) -> None:
         is_case = (rows[study.outcome] == study.event).astype(int)
         cases = is_case.groupby([rows[name].to_numpy() for name in study.groups])
     sets = cases.agg(["sum", "size"]).query("size > 1")
-    is_mixed = sets["sum"].between(0, sets["size"], inclusive="neither")
+    rarer = np.minimum(sets["sum"], sets["size"] - sets["sum"])
+    is_matched = rarer.between(1, MANY - 1)
     for fixed in sets["sum"], sets["size"] - sets["sum"], sets["sum"] / sets["size"]:
-        if fixed[is_mixed].value_counts().max() >= max(NEARLY_ALL * len(sets), FEWEST_SETS):
+        if fixed[is_matched].value_counts().max() >= max(NEARLY_ALL * len(sets), FEWEST_SETS):
             unit = study.groups[-1]
             raise ValueError(
                 f"Nearly every {unit} has the same number, or share, of cases, as in a matched "

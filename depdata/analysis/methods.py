@@ -134,8 +134,8 @@ def _reasons(study: Study, choice: Choice) -> list[str]:
         reasons.append(f"AIC chose the covariance from these: {', '.join(names)}.")
     if study.schedule and study.schedule.follows_people and not study.schedule.is_complete:
         reasons.append(
-            "People contributed the visits that they had, assuming that any others were missing at "
-            "random given the predictors and earlier outcomes."
+            f"Each {study.groups[-1]} contributed the visits that it had, assuming that any others "
+            "were missing at random given the predictors and earlier outcomes."
         )
     unequal = np.ptp(study.cluster_sizes) > 0
     if choice.size_may_matter:

@@ -1,13 +1,19 @@
 """Who was measured when."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 MOST_ROWS_A_VISIT = 32  # of one person: a row for each tooth
+LIKE_PERSON = (
+    r"(?i)(record|study|subj(ect)?|pat(ient)?|pt?|participant|person|pupil|student|child)?[ _]?"
+    r"(id|no|nr|num(ber)?|code)?\.?"
+)
 
 
 class Schedule:
-    """The visits of the smallest units, which are people or clusters.
+    """The visits of the smallest units, which are people or clusters. `name` is their column's.
 
     units, visits: each row's unit and visit, numbered from 0.
     times: the time of each visit. Those with names come best attended first.
@@ -15,8 +21,9 @@ class Schedule:
     follows_people: whether the units are people, who were measured again.
     """
 
-    def __init__(self, units: np.ndarray, times: pd.Series, has_trials: bool) -> None:
+    def __init__(self, units: np.ndarray, name: str, times: pd.Series, has_trials: bool) -> None:
         self.units, self.unit_count = units, units.max() + 1
+        self.is_named_like_people = bool(re.fullmatch(LIKE_PERSON, name))
         self.visits, self.times = pd.factorize(times, sort=True)
         if times.dtype.kind not in "iufmM":  # text need not sort in order of time
             order = np.argsort(-np.bincount(self.visits), kind="stable")
@@ -28,22 +35,39 @@ class Schedule:
         self.attendance = np.bincount(self._when)
         self.attended = self.attendance.sum()
         self.is_complete = self.attended == self.unit_count * count
-        # One or two rows at a time, as of two eyes, are one person's. More are a cluster's, unless
-        # units leave, and each has the same rows at every visit, as of teeth or repeated readings.
-        fullest = pd.Series(rows_at_each).groupby(self._who).transform("max")
-        same_rows = fullest.max() <= MOST_ROWS_A_VISIT and len(units) >= 0.9 * fullest.sum()
-        first, last = self.attendance[[0, -1]]
-        units_leave = first >= 0.9 * self.unit_count and last < first
-        are_people = len(units) < 3 * self.attended or (same_rows and units_leave)
-        self.follows_people = are_people and not has_trials and self.attended > self.unit_count
+        is_repeated = self.attended > self.unit_count and not has_trials
+        self.follows_people = is_repeated and self._are_people(rows_at_each)
 
     @property
     def has_common_times(self) -> bool:
-        """False if visits go by the day or week on which each fell, so that nobody has them all."""
-        return not self.is_numeric or np.bincount(self._who).max() == len(self.times)
+        """False if each visit goes by the day on which it fell: nobody then comes the next day."""
+        if not self.is_numeric:
+            return True
+        came_again = (np.diff(self._who) == 0) & (np.diff(self._when) == 1)
+        gaps_bridged = len(np.unique(self._when[1:][came_again]))
+        is_well_attended = self.attended > 0.2 * self.unit_count * len(self.times)
+        return is_well_attended and gaps_bridged >= 0.9 * (len(self.times) - 1)
 
     @property
-    def usual_gap(self) -> float:
-        """The median time from one of a unit's visits to its next."""
-        gaps = np.diff(self.times.to_numpy()[self._when])
-        return float(np.median(gaps[np.diff(self._who) == 0]))
+    def last_visit_opens(self) -> float:
+        """Without common times: halfway between the last two visits of those who stayed longest."""
+        times = self.times.to_numpy(float)[self._when]
+        ends = np.flatnonzero(np.diff(self._who, append=-1))
+        ends = ends[self._who[ends - 1] == self._who[ends]]  # of those who came more than once
+        latest = ends[times[ends] >= np.quantile(times[ends], 0.9)]
+        return float(np.median(times[latest] + times[latest - 1]) / 2)
+
+    def _are_people(self, rows_at_each: np.ndarray) -> bool:
+        """One or two rows at a time, as of two eyes, are one person's. More are a cluster's.
+
+        But teeth, or repeated readings, give the same few rows at each visit until a person leaves.
+        """
+        if rows_at_each.mean() < 3:
+            return True
+        fullest = pd.Series(rows_at_each).groupby(self._who).transform("max")
+        same_rows = fullest.max() <= MOST_ROWS_A_VISIT and rows_at_each.sum() >= 0.9 * fullest.sum()
+        first, last = self.attendance[[0, -1]]
+        some_leave = first >= 0.9 * self.unit_count and last < first
+        # Taking clusters for people changes little if their sizes are alike.
+        is_safe = self.is_named_like_people or fullest.max() <= 2 * fullest.quantile(0.1)
+        return same_rows and some_leave and is_safe

@@ -14,7 +14,7 @@ from depdata.analysis.estimand import Estimand
 from depdata.analysis.schedule import Schedule
 from depdata.spellings import folded, in_full, respellings
 from depdata.stats.arguments import list_some, require_column
-from depdata.stats.design import Design
+from depdata.stats.design import Design, FormulaTerm
 from depdata.stats.formula import columns_named, parse
 from depdata.stats.marginal_model import nested_clusters
 from depdata.stats.outcomes import checked_outcome
@@ -92,6 +92,7 @@ class Study:
         written = parse(self.formula).terms
         self.terms = [term for term in self.design.terms() if term.factors]
         self.terms.sort(key=lambda term: written.index(list(term.factors)))
+        self._require_times_own_effect()
         if estimand.kind == "continuous" and len(pd.unique(self.y)) <= 2:
             raise ValueError(f'{self.outcome} has at most two values. Should kind be "binary"?')
 
@@ -105,8 +106,9 @@ class Study:
 
     @cached_property
     def schedule(self) -> Schedule | None:
-        has_trials = self.estimand.has_trials
-        return Schedule(self.levels[-1], self.times, has_trials) if self.time else None
+        if not self.time:
+            return None
+        return Schedule(self.levels[-1], self.groups[-1], self.times, self.estimand.has_trials)
 
     @property
     def assumes_constant_effects(self) -> bool:
@@ -280,6 +282,20 @@ class Study:
                     "once, its effect includes any change over time."
                 )
         return alone
+
+    def _require_times_own_effect(self) -> None:
+        """With `arm:visit` alone, and arm as 0 or 1, a change in both arms passes for an effect."""
+
+        def is_scaled(term: FormulaTerm) -> bool:
+            numbers = (code for code, categories in term.factors.items() if categories is None)
+            return any(not self.involves_time([*columns_named([c], self.rows)]) for c in numbers)
+
+        timed = [term for term in self.terms if self.involves_time(term.columns)]
+        if timed and all(map(is_scaled, timed)):
+            raise ValueError(
+                f"The formula has {self.time} only in an interaction, so a change over time that "
+                f"everyone shares would pass for an effect. Add {self.time} by itself too."
+            )
 
     def _rename_reserved(self) -> None:
         for name in RESERVED:

@@ -17,10 +17,6 @@ LIKE_TIME = (
     r"(?i)(study[ _]|redcap_)?(period|visit|wave|time|time[ _]?point|step|round|occasion|session"
     r"|day|week|month|quarter|year|date|event(?=_name))([ _]?(no\.?|number|name|date))?"
 )
-LIKE_PERSON = (
-    r"(?i)(record|study|subj(ect)?|pat(ient)?|pt?|participant|person|pupil|student|child)?[ _]?"
-    r"(id|no|nr|num(ber)?|code)?\.?"
-)
 
 
 def time_checks(study: Study, fit: MarginalFit, names: list[str]) -> Iterator[Check]:
@@ -29,8 +25,9 @@ def time_checks(study: Study, fit: MarginalFit, names: list[str]) -> Iterator[Ch
     yield from _time_trend(study, fit)
     following = {check.name: check for check in _predictors_that_follow_time(study)}
     yield from following.values()
-    if "Two clocks" not in following:  # an effect may change with the other one
-        yield from _constant_effects(study, fit, names)
+    for check in _constant_effects(study, fit, names):
+        if not (check.passed and "Two clocks" in following):  # one may change with the other clock
+            yield check
     yield from _undeclared_time(study)
     yield from _repeated_rows(study)
 
@@ -52,8 +49,8 @@ def _drop_out(study: Study) -> Iterator[Check]:
         missed = f" In all, {1 - attendance:.0%} of the possible visits are missing."
     else:
         ends = study.times.groupby(schedule.units).max()
-        last_due = ends.quantile(0.95) - schedule.usual_gap / 2
-        gone, when = everyone - np.sum(ends > last_due), f"after {study.time} = {last_due:.4g}"
+        opens = schedule.last_visit_opens
+        gone, when = everyone - np.sum(ends > opens), f"after {study.time} = {opens:.4g}"
         attendance, missed = 1, ""
     assumption = (
         "The model allows for leaving that earlier outcomes predict, but not for leaving because "
@@ -120,14 +117,16 @@ def _predictors_that_follow_time(study: Study) -> Iterator[Check]:
 
 
 def _constant_effects(study: Study, fit: MarginalFit, names: list[str]) -> Iterator[Check]:
-    if study.time is None or not study.assumes_constant_effects:
+    if study.schedule is None or not study.assumes_constant_effects:
         return
     fixed = np.flatnonzero(between_share(study) > 0.99)[1:].tolist()
     visits = pd.factorize(study.times, sort=True)[0]
     if not fixed or not visits.any():
         return
     # Two ways to change: steadily, and between the first time and the rest.
-    trends = np.column_stack([visits - visits.mean(), visits == 0])[:, : min(visits.max(), 2)]
+    own_first = pd.Series(visits).groupby(study.schedule.units).transform("min")
+    is_first = visits == (0 if study.schedule.has_common_times else own_first)
+    trends = np.column_stack([visits - visits.mean(), is_first])[:, : min(visits.max(), 2)]
     if not (tested := try_additions(study, fit, [study.design.x[:, [k]] * trends for k in fixed])):
         return
     p = tested[0]
@@ -162,7 +161,7 @@ def _repeated_rows(study: Study) -> Iterator[Check]:
     if not study.schedule or not (repeats := len(study.rows) - study.schedule.attended):
         return
     unit = study.groups[-1]
-    if re.fullmatch(LIKE_PERSON, unit) or repeats < len(study.rows) / 3:
+    if study.schedule.is_named_like_people or repeats < len(study.rows) / 3:
         yield Check(
             "Repeated rows",
             False,

@@ -44,7 +44,7 @@ def matched(controls, sets=300):
         ),
         (
             "case ~ exposed",
-            matched([1]).assign(set=lambda d: np.sqrt(d["set"]).astype(int)),
+            matched([1]).assign(set=lambda d: (d["set"] ** 0.75).astype(int)),
             None,
         ),
     ],
@@ -102,7 +102,7 @@ def test_clusters_that_skip_a_period_are_not_taken_for_people():
     begins = data["period"].where(data["x"] == 1).groupby(data["cluster"]).transform("min")
     skipped = data[(data["period"] != begins - 1) | (data["period"] == data["period"].min())]
     assert len(skipped) < len(data)
-    assert "People contributed" not in wedge.analyse(skipped).methods
+    assert "contributed the visits" not in wedge.analyse(skipped).methods
 
 
 def visits_near_their_day(days_off):
@@ -187,3 +187,54 @@ def test_a_baseline_that_is_also_a_wide_column_is_named(tmp_path):
         "y0"
         in depdata.analyse_file(file, "y", "id", wide={"y1": 1, "y2": 2}, **options).table.index
     )
+
+
+def test_a_case_control_study_in_large_centres_is_analysed():
+    data = matched([1], sets=480).assign(centre=lambda d: d["set"] // 30)
+    table = analyse("case ~ exposed", data, "centre", kind="binary").table
+    fit = sm.ConditionalLogit(data["case"], data[["exposed"]], groups=data["centre"]).fit()
+    assert table.loc["exposed", "estimate"] == approx(np.exp(fit.params.item()), rel=0.05)
+
+
+def test_a_clinic_that_misses_the_last_period_does_not_change_whom_the_effect_averages_over():
+    rng = np.random.default_rng(1)
+    clinic, period, place = np.indices((40, 3, 30)).reshape(3, -1)
+    is_large, arm = clinic // 2 % 2 == 1, clinic % 2
+    y = rng.normal(0, 0.5, 40)[clinic] + rng.normal(2 * arm * is_large)
+    data = pd.DataFrame({"clinic": clinic, "period": period, "arm": arm, "y": y})
+    data = data[(is_large | (place < 5)) & ((clinic > 0) | (period < 2))]
+    table = analyse("y ~ arm", data, "clinic", time="period").table
+    assert table.loc["arm", "estimate"] == approx(data.groupby("arm")["y"].mean().diff()[1], 0.01)
+
+
+def test_a_wide_window_for_the_last_visit_is_no_drop_out():
+    data = visits_near_their_day(30)
+    data["day"] = np.array([0, 30, 90, 365])[data["visit"]] + data["day"] - 90 * data["visit"]
+    assert "Drop-out" not in looks(analyse("y ~ arm * day", data, time="day"))
+
+
+def test_gaps_in_a_diary_count_though_nobody_kept_all_of_it():
+    rng = np.random.default_rng(0)
+    person, day = np.indices((100, 28)).reshape(2, -1)
+    data = pd.DataFrame({"id": person, "day": day, "y": rng.normal(person % 3)})
+    data = data[(day + person) % 3 > 0]
+    assert "33% of the possible" in looks(analyse("y ~ day", data, time="day"))["Drop-out"]
+
+
+@pytest.mark.parametrize("time", ["visit", "age"])
+def test_a_blended_effect_is_found_by_either_clock(time):
+    data = visits_near_their_day(1)
+    data["age"] = data["visit"] + np.random.default_rng(0).normal(1, 0.1, 200)[data["id"]]
+    assert "One effect at all times" in looks(analyse("y ~ arm + age", data, time=time))
+
+
+def test_time_needs_an_effect_of_its_own():
+    data = visits_near_their_day(1)
+    for formula in "y ~ arm:visit", "y ~ arm + arm:C(visit)":
+        with pytest.raises(ValueError, match="Add visit by itself too"):
+            analyse(formula, data, time="visit")
+    own, each_arms = (
+        analyse(formula, data, time="visit").table["estimate"]
+        for formula in ("y ~ visit + arm:visit", "y ~ C(arm):visit")
+    )
+    assert own["arm:visit"] == approx(each_arms.iloc[2] - each_arms.iloc[1])
