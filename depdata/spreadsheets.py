@@ -141,7 +141,7 @@ def find_table(path: str | Path, titles: Collection[str], sheet: str | None = No
     if len(found) > 1:
         raise ValueError(
             f"The sheets {found[0].sheet!r} and {found[1].sheet!r} both have these columns. "
-            "Name the sheet, or save a copy that has only one of them."
+            "Save a copy that has only one of them. For a study, you can name the sheet instead."
         )
     if found:
         return found[0]

@@ -26,7 +26,7 @@ def named_in(text: str, activities: Iterable[str]) -> list[str]:
 
 def meant_by(text: str, activities: Iterable[str]) -> list[str]:
     """Those that a title or a setting means: 'Activity 5.1', '5.4 and 5.5' or '5.1-5.5'."""
-    names = list(activities)
+    names = sorted(activities, key=_by_number)
     found = named_in(text, names)
     # "Exam resit" is not also "Exam".
     meant = {a for a in found if not any(a != b and label(a).search(b) for b in found)} or {*found}
@@ -34,6 +34,19 @@ def meant_by(text: str, activities: Iterable[str]) -> list[str]:
         if re.search(rf"{label(first).pattern}\s*(-|–|to)\s*{label(last).pattern}", text, re.I):
             meant.update(names[names.index(first) : names.index(last) + 1])
     return [name for name in names if name in meant]
+
+
+def meant_exactly_by(text: str, activities: Iterable[str]) -> list[str]:
+    """As `meant_by`, but none if a number in the text is no activity's, as in hw1-3."""
+    names, rest = list(activities), unicodedata.normalize("NFKC", text)
+    for name in sorted(named_in(text, names), key=len, reverse=True):
+        rest = label(name).sub(" ", rest)
+    return [] if re.search(r"\d", rest) else meant_by(text, names)
+
+
+def _by_number(activity: str) -> str:
+    """So that hw9 comes before hw10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(9), activity)
 
 
 def short_label(activity: str) -> str:

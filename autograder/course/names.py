@@ -23,6 +23,11 @@ def spellings(name: str) -> set[str]:
     return {"".join(words[n:] + words[:n]) for n in range(len(words))}
 
 
+def is_full_name(text: str) -> bool:
+    """Whether it is written as a name is. j.smith is a login, and jsmith may be another's."""
+    return bool(re.search(r"[\s,]", text.strip()))
+
+
 def plain_name(name: str) -> str:
     """A name's words in alphabetical order, as sites differ on which comes first."""
     return " ".join(sorted(name_words(name)))

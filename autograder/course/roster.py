@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from autograder.course.names import plain_id, run_together, spellings
+from autograder.course.names import is_full_name, plain_id, run_together, spellings
 from autograder.course.settings import StudentSettings
 from autograder.errors import CourseError
 
@@ -97,6 +97,7 @@ class Roster:
         self._join_moodle_ids()
         self._people: dict[str, list[str]] = defaultdict(list)
         self._named: dict[str, set[str]] = defaultdict(set)
+        self._login_like_name: dict[str, set[str]] = defaultdict(set)  # ann_lee, for Ann Lee
         self._with_login: dict[str, set[str]] = defaultdict(set)
         for student in self.students.values():
             self._people[student.person].append(student.id)
@@ -104,8 +105,10 @@ class Roster:
             logins = {key, student.number, student.email} - {""}
             for login in logins:
                 self._with_login[plain_id(login)].add(student.person)
-            for name in {student.id, student.name} - (set() if student.is_folder else logins):
-                self._named[run_together(name)].add(student.person)
+            for name in student.id, student.name:
+                is_login = name in logins and not is_full_name(name)
+                index = self._login_like_name if is_login else self._named
+                index[run_together(name)].add(student.person)
 
         self.unknown_names: list[str] = []  # Names in the settings that are nobody's.
         self.doubts: dict[str, list[str]] = {}  # Folders that could be any of several students'.
@@ -168,7 +171,8 @@ class Roster:
 
     def _called(self, text: str) -> list[str]:
         """A name's parts may come in any order. A login's may not: j.smith is not jsmith."""
-        named = {person for each in spellings(text) for person in self._named.get(each, ())}
+        indexes = [self._named, self._login_like_name] if is_full_name(text) else [self._named]
+        named = {p for each in spellings(text) for index in indexes for p in index.get(each, ())}
         return sorted(named | self._with_login.get(plain_id(text), set()))
 
     def _join_moodle_ids(self) -> None:

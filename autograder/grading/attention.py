@@ -118,15 +118,12 @@ def result_rows(
         yield replace(found, what=f"{found.what} {counted.file} was graded instead.")
     if history.is_chosen:
         return
-    if given := record.personal(student, "handed_in").get(name):
-        aware = record.settings.aware
-        later = [a for a in history.others if (aware(a.time) > aware(given) if a.time else a.late)]
-        if rivals := [a for a in later if not a.set_aside and a.number not in history.objections]:
-            what = f"Your handed_in may be meant for attempt {_attempt(rivals[-1])}, and not for "
-            what += f"attempt {_attempt(counted)}, which replaced it."
-            remedy = f"If it is for the later one, say so. {_choose(student, counted)} "
-            remedy += "If not, choose the earlier one in that way, or delete handed_in."
-            yield row(Cause.LATE, what=what, remedy=remedy, pending=True)
+    if rivals := _may_have_given_time(record, student, history):
+        what = f"Your handed_in may be meant for attempt {_attempt(rivals[-1])}, and not for "
+        what += f"attempt {_attempt(counted)}, which replaced it."
+        remedy = f"If it is for the later one, say so. {_choose(student, counted)} "
+        remedy += "If not, choose the earlier one in that way, or delete handed_in."
+        yield row(Cause.LATE, what=what, remedy=remedy, pending=True)
     if counted.is_stray and not counted.time and (activity.is_set or history.others):
         what = "It came in the download of another assignment, so it may be late."
         remedy = _choose(student, history.others[-1]) if history.others else _give_time(result)
@@ -136,6 +133,22 @@ def result_rows(
         if why in (Objection.LESSER, Objection.REPEATED) and other.number > counted.number:
             what = f"Attempt {_attempt(other)} came later, but {why}. So the work before it counts."
             yield row(Cause.IGNORED_ATTEMPT, what=what, remedy=_choose(student, other))
+
+
+def _may_have_given_time(record: Record, student: Student, history: History) -> list[Attempt]:
+    """The replaced attempts that a `handed_in` could be about, since it does not say which."""
+    counted, aware = history.counted, record.settings.aware
+    if not (given := record.personal(student, "handed_in").get(counted.activity)):
+        return []
+    own = next(each for each in history.attempts if each.number == counted.number)
+
+    def needs_it(other: Attempt) -> bool:
+        if other.time:
+            return other.time != own.time and aware(other.time) > aware(given)
+        is_untimed = not other.upload and bool(own.time or own.late)
+        return not other.set_aside and (other.late or is_untimed)
+
+    return [a for a in history.others if a.completeness >= counted.completeness and needs_it(a)]
 
 
 def on_time_rows(record: Record, deadlines: Deadlines, result: Result) -> Iterator[Attention]:

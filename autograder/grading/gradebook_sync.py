@@ -59,6 +59,12 @@ def update_gradebook(record: Record, entries: list[Entry]) -> ClassResults:
     markings = {key: record.marking(each.counted) for key, each in record.histories.items()}
     sheets = hand_marks.load_mark_sheets(store)
     members = record.roster.members()
+    # Once a `same_as` is deleted, what was entered under the other name goes back with the work.
+    former = {
+        (sheet.came_under, activity): id
+        for (id, activity), sheet in sheets.items()
+        if (id, activity) not in record.histories
+    }
     marked = {}
     with open_gradebook(course) as book:
         for entry in entries:
@@ -73,9 +79,9 @@ def update_gradebook(record: Record, entries: list[Entry]) -> ClassResults:
             sheet = sheets.setdefault(key, MarkSheet())
             cells = [*submission.grades, *submission.comments]
             sheet.show(attempt.work, hand_marks.answer_digests(marking, attempt.work, cells))
-            merged = {
-                a.id: sheets[a.id, key[1]] for a in student.aliases if (a.id, key[1]) in sheets
-            }
+            sheet.came_under = attempt.student
+            ids = [former.get((attempt.student, key[1]), ""), *(a.id for a in student.aliases)]
+            merged = {id: sheets[id, key[1]] for id in ids if (id, key[1]) in sheets}
             hand_marks.restore(book, submission, sheet, merged)
             marked[key] = parts_of(*key, marking, sheet, book.assignments[attempt.activity].maxima)
             book.change(submission.row, timestamp=stored_time(in_utc(attempt.time)))

@@ -50,6 +50,7 @@ class MarkSheet:
     row: str = ""  # of the submission in the gradebook
     extension: str | None = None  # as granted through nbgrader
     notebook: str = ""  # a digest of what is in autograded/
+    came_under: str = ""  # the id under which the work was handed in, before any merging
 
     def current(self, kind: str, cell: str) -> Entered | None:
         """The entry, if it was made on the answer that is there now."""

@@ -12,8 +12,6 @@ from autograder.grading.record import Record
 from autograder.grading.results import Lateness
 from autograder.intake.records import Attempt
 
-_DAY = timedelta(days=1).total_seconds()
-
 
 class Deadlines:
     """Where settings.toml is silent, formgrader's dates and nbgrader's rule hold."""
@@ -33,10 +31,8 @@ class Deadlines:
         return self.dates.get(activity) or self._book.assignments[activity].due
 
     def extension(self, student: Student, activity: str) -> datetime | None:
-        """The student's own due date in settings.toml, unless the class's has moved past it."""
-        own, due = self._record.personal(student, "extension").get(activity), self.due(activity)
-        aware = self._settings.aware
-        return None if own and due and aware(own) < aware(due) else own
+        """The student's own due date, if settings.toml gives one."""
+        return self._record.personal(student, "extension").get(activity)
 
     def is_ahead(self, due: datetime | None) -> bool:
         """Whether there is a due date, and it has yet to pass."""
@@ -48,18 +44,20 @@ class Deadlines:
         extended = self.extension(student, activity)
         if time is None:
             return Lateness(self.due(activity), None) if attempt.late and not extended else None
-        if due := extended or self.dates.get(activity):
-            due = self._settings.aware(due)
-        elif due := self._book.assignments[activity].due:
+        dates = [self._settings.aware(due) for due in (extended, self.dates.get(activity)) if due]
+        if activity not in self.dates and (due := self._book.assignments[activity].due):
             submission = self._book.submissions.get((student.id, activity))
             due += submission.extension if submission else timedelta()
             # formgrader keeps no zone: its date is in UTC, or else on the platform's clock.
-            due = due.replace(tzinfo=UTC) if time.tzinfo else self._settings.aware(due)
-        else:
+            dates.append(due.replace(tzinfo=UTC) if time.tzinfo else self._settings.aware(due))
+        if not dates:
             return None
+        due = max(dates)  # the class's date may have moved past an extension
         seconds = self._settings.aware(time).timestamp() - due.timestamp()
         is_late = seconds > 60 * self._rule.grace_minutes
-        return Lateness(self.on_clock(due), seconds) if is_late else None
+        # By the clock on the wall, so that the end of summer time adds no day.
+        days = max(1, math.ceil((self.on_clock(time) - self.on_clock(due)) / timedelta(days=1)))
+        return Lateness(self.on_clock(due), seconds, days=days) if is_late else None
 
     def penalty(
         self, student: Student, late: Lateness, points: float, out_of: float
@@ -68,8 +66,7 @@ class Deadlines:
         if self.has_own_rule:
             if late.seconds is None and self._rule.percent_a_day:
                 return None
-            days = math.ceil((late.seconds or 0) / _DAY)
-            penalty = out_of * (self._rule.percent + days * self._rule.percent_a_day) / 100
+            penalty = out_of * (self._rule.percent + late.days * self._rule.percent_a_day) / 100
         elif self._has_plugin and late.seconds:
             penalty = self._plugin(student.id, points, late.seconds) or 0
         else:

@@ -12,7 +12,7 @@ import depdata
 from autograder.course import Course
 from autograder.course.files import code_digest, digest, read_json
 from autograder.course.gradebook import Gradebook
-from autograder.course.labels import meant_by
+from autograder.course.labels import meant_exactly_by
 from autograder.course.roster import Register, Roster, Student
 from autograder.course.rubric import Rubric
 from autograder.course.settings import Settings
@@ -107,7 +107,7 @@ class Record:
         if text in self.exams:
             return list(self.exams[text]["versions"])
         found = [a for a in self.about if a.casefold() == text.casefold()]
-        if found := found or meant_by(text, self.about):
+        if found := found or meant_exactly_by(text, self.about):
             return found
         raise CourseError(
             f'{self.course.settings} names "{text}", which is not an activity of this course. '
@@ -124,7 +124,10 @@ class Record:
         tables = (getattr(entry, setting) for entry in self.roster.settings_of(student))
         found: dict = {}
         for table in tables:
-            found |= self.by_activity(dict.fromkeys(table) if isinstance(table, list) else table)
+            own: dict = self.by_activity(dict.fromkeys(table) if isinstance(table, list) else table)
+            if setting == "extension":  # a merged student may have two
+                own = {a: max(d, found.get(a, d), key=self.settings.aware) for a, d in own.items()}
+            found |= own
         return found
 
     def _read_roster(self, book: Gradebook) -> Roster:

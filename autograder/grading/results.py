@@ -90,6 +90,7 @@ class Lateness:
     due: datetime | None  # with any extension, on the same clock as `Result.handed_in`
     seconds: float | None  # None where the platform says "late" and gives no time
     penalty: float = 0  # the points taken off; 0 while the total is pending
+    days: int = 0  # that were begun, where the time is known
 
 
 @dataclass(frozen=True)

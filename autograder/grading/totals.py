@@ -141,8 +141,8 @@ class _Totals:
         elif unread:
             yield replace(result, status=Status.PENDING, attention=tuple(unread))
         elif activity.is_set and person in self.people:
-            due = self.deadlines.extension(student, activity.name) or activity.due
-            yield replace(result, is_awaited=self.deadlines.is_ahead(due))
+            dates = self.deadlines.extension(student, activity.name), activity.due
+            yield replace(result, is_awaited=any(map(self.deadlines.is_ahead, dates)))
 
     def _result(self, student: Student, name: str, of: Assessment) -> Result:
         record, activity = self.record, self.activities[name]

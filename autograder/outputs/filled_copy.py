@@ -61,6 +61,14 @@ def as_workbook(path: Path, file: GradeFile, filled: list[FilledColumn]) -> tupl
     sheet, top = book[file.table.sheet], file.table.header_line
     for each in filled:
         place = each.column.index + 1
+        if any(
+            span.min_row <= top <= span.max_row and span.min_col <= place < span.max_col
+            for span in sheet.merged_cells.ranges
+        ):
+            raise CourseError(
+                f'In {path.name}, "{each.column.title}" stands over several columns. Unmerge it, '
+                "and give that title to the column of marks alone."
+            )
         if each.column not in file.columns:
             heading = sheet.cell(top, place, each.column.title)
             heading.data_type, heading._style = "s", copy(sheet.cell(top, place - 1)._style)

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 
-from autograder.course.labels import meant_by
+from autograder.course.labels import meant_by, meant_exactly_by
 from autograder.errors import CourseError
 from autograder.grading.results import Assessment
 from autograder.outputs.row_matching import Matches
@@ -24,7 +24,7 @@ def chosen(option: str, known: dict[str, Assessment]) -> list[Assessment]:
     found: dict[str, Assessment] = {}
     for part in map(str.strip, option.split(",")):
         exact = (papers | known).get(part)
-        if not (named := [exact] if exact else _named_by(part, known)):
+        if not (named := [exact] if exact else [known[n] for n in meant_exactly_by(part, known)]):
             raise CourseError(f"There is no activity {part!r}. Choose from {', '.join(known)}.")
         found |= {each.name: each for each in named}
     return [found[name] for name in sorted(found)]

@@ -52,6 +52,9 @@ def test_a_list_keeps_its_title_separator_and_decimal_mark(tmp_path):
         ("Activity 5.1（/20）", "6.25"),
         ("Lab 5.1 out of 16", "5"),
         ("5.1 [16 points]", "5"),
+        ("5.1 (out of 12.8)", "4"),
+        ("5.1 (12,8 points)", "4"),
+        ("5.1 (16 marks, 10%)", "5"),
         ("5.1 (%)", "31.25"),
         ("5.1 (20%)", "2.5"),
         ("5.1 marks (2026)", "2.5"),
@@ -95,6 +98,24 @@ def test_a_row_may_state_the_maxima_and_a_folder_may_be_an_address(filled):
     results = class_of(result(ONE._replace(number="101@example.org"), FIRST, 4))
     after, told = filled([["id", "5.1"], ["Out of", "20"], ["s_101", ""]], results, id_column="id")
     assert [row[1] for row in after] == ["5.1", "20", "10"] and "Out of" not in told
+
+
+def test_the_maxima_may_stand_below_the_weights_but_max_may_be_a_student(filled):
+    results = class_of(result(ONE, FIRST, 4))
+    rows = [["id", "Name", "5.1"], ["Weight", "", "0.2"], ["Out of", "", "20"], ["s_101", "", ""]]
+    assert filled(rows, results, id_column="id")[0][-1][2] == "10"
+    rows[1:3] = [["s_7", "Al", "3"], ["s_8", "Max", "6"]]
+    assert filled(rows, results, id_column="id")[0][-1][2] == "4"
+
+
+def test_a_title_that_is_merged_over_several_columns_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["id", "5.1"], [None, "Days late", "Mark"], ["s_101", 2]:
+        book.active.append(row)
+    book.active.merge_cells("B1:C1")
+    book.save(tmp_path / "own.xlsx")
+    with pytest.raises(CourseError, match='"5.1" stands over several columns'):
+        export_marks(Course(tmp_path), earning(""), tmp_path / "own.xlsx", id_column="id")
 
 
 def test_a_name_never_overrules_ids_that_the_list_has(filled):

@@ -141,3 +141,33 @@ def test_a_time_given_by_hand_does_not_pass_to_a_later_attempt_unasked(term):
     assert row.cause is Cause.LATE and "attempt 2" in row.what and "attempt 3" in row.what
     edit(term.course.settings, "handed_in", "attempt.sums = 2\nhanded_in")
     assert (term.grade(), term.rows) == ({"ann": 3}, [])
+
+
+def test_a_time_given_for_a_folder_does_not_pass_to_a_later_upload_unasked(term):
+    term.settings(f'{RULE}[students.ann]\nhanded_in.sums = "2027-03-01 17:00"')
+    assert term.grade({"ann/a.ipynb": term.work(**WRONG)}) == {"ann": 3}
+    assert term.grade(term.dated("ann", "2027-03-19 09:00:00")) == {"ann": None}
+
+
+def test_an_extension_holds_beside_formgraders_date_in_another_zone(term):
+    with term.gradebook() as book:
+        book.update_or_create_assignment("sums", duedate=datetime(2027, 3, 1, 22))
+    rule = RULE.replace('sums = "2027-03-01 17:00"', "")
+    term.settings(f'{rule}[students.ann]\nextension.sums = "2027-03-01 20:00"')
+    files = term.dated("ann", "2027-03-02 00:30:00") | term.dated("bob", "2027-03-02 00:30:00")
+    assert term.grade(files) == {"ann": 8, "bob": 5}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_merged_students_have_the_later_of_their_extensions(term, order):
+    ann = '[students.ann]\nextension.sums = "2027-03-09"\n'
+    annn = '[students.annn]\nextension.sums = "2027-03-03"\nsame_as = "ann"\n'
+    term.settings("".join([RULE, *[ann, annn][::order]]))
+    files = term.dated("ann", "2027-03-05 09:00:00") | term.dated("annn", "2027-03-05 09:00:00")
+    assert term.grade(files) == {"ann": 8}
+
+
+def test_the_end_of_summer_time_adds_no_late_day(term):
+    term.settings(RULE.replace("2027-03-01 17:00", "2027-11-06"))
+    files = term.dated("ann", "2027-11-08 04:30:00") | term.dated("bob", "2027-11-08 05:30:00")
+    assert term.grade(files) == {"ann": 5, "bob": 4}  # 23:30 on the 7th, and 00:30 on the 8th

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from autograder import api
-from autograder.course.labels import meant_by
+from autograder.course.labels import meant_by, meant_exactly_by
 from autograder.errors import CourseError
 from autograder.grading.results import Cause, Status
 from tests.export.classes import as_csv, grade_rows, rows_in
@@ -249,9 +249,11 @@ def test_a_login_that_is_only_similar_is_another_students(term, folder, is_jos):
     assert scores == ({"jsmith": 3} if is_jos else {"jsmith": 8, folder: 3})
 
 
-def test_a_setting_for_a_similar_login_changes_nobody(term):
+@pytest.mark.parametrize("in_folder", [True, False])
+def test_a_setting_for_a_similar_login_changes_nobody(term, in_folder):
     term.settings('[students."j.smith"]\nremoved = true')
-    assert term.grade(from_blackboard(term, "jsmith", "Jo Smith")) == {"jsmith": 8}
+    upload = from_blackboard(term, "jsmith", "Jo Smith")
+    assert term.grade({"jsmith/a.ipynb": term.work()} if in_folder else upload) == {"jsmith": 8}
     assert term.causes == [(None, Cause.SETTINGS)]
 
 
@@ -290,3 +292,29 @@ def test_a_range_in_the_settings_includes_what_lies_between(more):
 def test_ranges_of_activities(text, numbers):
     names = [f"activity_5_{number}" for number in range(1, 7)]
     assert "".join(name[-1] for name in meant_by(text, names)) == numbers
+
+
+def test_a_range_goes_by_number_and_needs_both_ends():
+    names = sorted(f"hw{number}" for number in (1, 2, 3, 9, 10, 11))
+    assert meant_exactly_by("hw1-hw3", names) == ["hw1", "hw2", "hw3"]
+    assert meant_exactly_by("HW9 to HW11", names) == ["hw9", "hw10", "hw11"]
+    assert meant_exactly_by("hw1-3", names) == meant_exactly_by("hw1-hw4", names) == []
+
+
+@pytest.mark.parametrize(
+    ("ids", "marks"), [("j.smith al", ["", "8"]), ("j.smith JSmith al", ["", "8", "8"])]
+)
+def test_a_similar_login_in_an_own_list_gets_no_mark(term, ids, marks):
+    term.grade(from_blackboard(term, "jsmith", "Jo Smith") | {"al/a.ipynb": term.work()})
+    sheet = term.download({"own.csv": "id,sums\n" + "".join(f"{id},\n" for id in ids.split())})
+    exported = api.export(term.course, sheet / "own.csv", id_column="id")
+    assert [row[1] for row in rows_in(exported.files[0])[1:]] == marks
+
+
+def test_a_mark_entered_under_a_new_name_goes_back_with_the_work(term):
+    term.settings('[students.annn]\nsame_as = "anna"')
+    term.grade({"annn/a.ipynb": term.work(**WRONG)})
+    term.mark("anna", "test_squared", 2)
+    assert term.grade() == {"anna": 5}
+    term.settings("")
+    assert term.grade() == term.grade() == {"annn": 5}

@@ -231,3 +231,11 @@ def test_a_mark_on_an_answer_with_no_points_holds_no_total_back(term):
     api.written(term.course)
     assert take_in(term, marked(term, "one.xlsx", first=(3, "Clear."))) == [8, 8, 8]
     assert "no points" in term.problems and "Clear." in term.feedback("a1")
+
+
+@pytest.mark.parametrize("slip", [3, 12])
+def test_a_mark_may_be_corrected_back_to_the_one_that_went_out(essays, slip):
+    take_in(essays, marked(essays, "first.xlsx", first=1))
+    api.written(essays.course)
+    assert take_in(essays, marked(essays, "moderated.xlsx", first=slip))[0] != 9
+    assert take_in(essays, marked(essays, "moderated.xlsx", first=1))[0] == 9

@@ -92,8 +92,12 @@ def _given_in(
                 "sorted. Nothing was taken in. Undo the sort, or copy the marks to a new workbook."
             )
         if row:
-            mark = "" if row.mark is not None and number(mark) == row.mark else mark.strip()
-            comment = "" if tidy(comment) == tidy(row.comment) else comment.strip()
+            # A value that is put back as it went out corrects what this file gave before.
+            gave_mark, gave_comment, *_ = row.returned.get(file, ["", ""])
+            is_as_issued = row.mark is not None and number(mark) == row.mark
+            mark = "" if is_as_issued and not gave_mark else mark.strip()
+            is_as_issued = tidy(comment) == tidy(row.comment)
+            comment = "" if is_as_issued and not gave_comment else comment.strip()
             if mark or comment:
                 times[key] += 1
                 yield _Given(key, f"{file} ({times[key]})".removesuffix(" (1)"), mark, comment)
