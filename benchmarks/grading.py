@@ -1,7 +1,8 @@
 """`autograder grade` beside stock nbgrader and otter-grader, on the same notebooks.
 
-The class is new on each run: its seed, like the course's secret, is drawn at random. The peers
-take seconds a notebook, so they are timed on a sample, less the time that they take to start.
+The class is new on each run: its seed, like the course's secret, is drawn at random. nbgrader
+grades all of it, since a few notebooks give a ratio that is off by a tenth or more. otter-grader
+starts afresh for each notebook, so it is timed on one student's.
 """
 
 import argparse
@@ -30,8 +31,8 @@ def test(env):
 Scores = Mapping[tuple[str, str], float | None]
 
 
-def main(count: int = 100, students: int = 1) -> None:
-    """`students` is the size of the sample, in which each hands in every activity."""
+def main(count: int = 100, students: int | None = None) -> None:
+    """For a quick, rough run, `students` limits nbgrader to the notebooks of so many."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         course, work, sample = Course(folder / "course"), folder / "class", folder / "sample"
@@ -65,7 +66,8 @@ def main(count: int = 100, students: int = 1) -> None:
         label = "nbgrader autograde + generate_feedback"
         stock_each = show(label, len(sampled), *_stock(stock, sample, count))
         if (SCRIPTS / "otter").exists():
-            show("otter run", len(sampled), *_otter(course, sampled, folder / "otter"))
+            first = sampled[: len(course.activities())]
+            show("otter run", len(first), *_otter(course, first, folder / "otter"))
         else:
             print("Not installed: otter-grader")
         print(f"With no fork, nbgrader takes {stock_each / no_fork_each:.1f} times as long.")
@@ -102,5 +104,5 @@ def _otter(course: Course, notebooks: list[Path], folder: Path) -> tuple[float, 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--students", type=int, default=1, help="in the peers' sample")
+    parser.add_argument("--students", type=int, help="whose notebooks nbgrader grades")
     main(**vars(parser.parse_args()))
