@@ -1,7 +1,7 @@
 """`autograder grade` beside stock nbgrader and otter-grader, on the same notebooks.
 
 The class is new on each run: its seed, like the course's secret, is drawn at random. nbgrader
-grades all of it, since a few notebooks give a ratio that is off by a tenth or more. otter-grader
+grades all of it, since a few notebooks give a ratio that can be a tenth too high. otter-grader
 starts afresh for each notebook, so it is timed on one student's.
 """
 
