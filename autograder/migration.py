@@ -99,10 +99,10 @@ def _mark_sheets(course: Course, attempts: list[Attempt]) -> MarkSheets:
     for key in {(a.student, a.activity) for a in attempts if a.replaced} & book.submissions.keys():
         grades, entered = book.submissions[key].grades, sheets[key].entered
         flagged = {f"mark/{cell}" for cell in grades if grades[cell]["needs_manual_grade"]}
-        unchecked = flagged & entered.keys()
-        for name, entry in entered.items() if unchecked else ():
-            if name in unchecked or name.startswith("comment/"):
-                entry.answer, entry.is_queried = "an earlier attempt", name in unchecked
+        if unchecked := flagged & entered.keys():
+            for name in unchecked | {name for name in entered if name.startswith("comment/")}:
+                entered[name].answer = "an earlier attempt"
+                entered[name].is_queried = name in unchecked
     return sheets
 
 

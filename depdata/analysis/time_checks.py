@@ -124,8 +124,10 @@ def _constant_effects(study: Study, fit: MarginalFit, names: list[str]) -> Itera
     if not fixed or not visits.any():
         return
     # Two ways to change: steadily, and between the first time and the rest.
-    own_first = pd.Series(visits).groupby(study.schedule.units).transform("min")
-    is_first = visits == (0 if study.schedule.has_common_times else own_first)
+    if study.schedule.has_common_times:
+        is_first = visits == 0
+    else:
+        is_first = visits == pd.Series(visits).groupby(study.schedule.units).transform("min")
     trends = np.column_stack([visits - visits.mean(), is_first])[:, : min(visits.max(), 2)]
     if not (tested := try_additions(study, fit, [study.design.x[:, [k]] * trends for k in fixed])):
         return

@@ -112,10 +112,9 @@ class Statement:
     @cached_property
     def strings(self) -> list[str]:
         """The text between its quotation marks, but for docstrings."""
-        nodes = self.nodes
-        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-        values = (n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings)
-        return [value for value in values if isinstance(value, str)]
+        docstrings = {node.value for node in self.nodes if isinstance(node, ast.Expr)}
+        constants = (n for n in self.nodes if isinstance(n, ast.Constant) and n not in docstrings)
+        return [each.value for each in constants if isinstance(each.value, str)]
 
     @property
     def modules(self) -> set[str]:

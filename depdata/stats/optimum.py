@@ -32,12 +32,13 @@ def require_mixedlm(fit: Any, function: str) -> None:
 def refuse_penalised(fit: Any) -> None:
     """Refuse a constrained or penalised fit. Each of statsmodels' models marks one differently."""
     model = getattr(fit, "model", None)
-    options = [getattr(fit, name, None) for name in ("constraints", "regularized", "cov_pen")]
+    names = "constraints", "regularized", "cov_pen", "freepat"
+    options = [getattr(fit, name, None) for name in names]
     options += [getattr(model, name, None) for name in ("constraint", "fe_pen")]
     if (
         any(option is not None for option in options)
         or type(fit).__name__.startswith(("Regularized", "L1"))
-        or (is_mixedlm(fit) and getattr(fit, "freepat", "regularized") is not None)
+        or (is_mixedlm(fit) and not hasattr(fit, "freepat"))  # fit_regularized sets none
     ):
         raise ValueError(
             "Constrained and penalised fits are not supported. Refit with plain .fit(), and "

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 import depdata
-from tests.support.study_designs import DESIGNS
+from tests.support.study_designs import DESIGNS, looks
 
 CLINICS, VISITS = depdata.load_clinics(), depdata.load_visits()
 NAMED = {design.name: design for design in DESIGNS}
@@ -45,10 +45,6 @@ def test_numbers_that_are_stored_as_categories_are_numbers(outcome, options):
     )
     pd.testing.assert_frame_equal(result.table, plain.table)
     assert_reproduced(result)
-
-
-def looks(result):
-    return result.checks.query("verdict == 'LOOK'")["finding"].to_dict()
 
 
 @pytest.mark.parametrize("name", NAMED)

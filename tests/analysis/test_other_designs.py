@@ -8,15 +8,11 @@ from pytest import approx
 from scipy.special import expit
 
 import depdata
-from tests.support.study_designs import DESIGNS
+from tests.support.study_designs import DESIGNS, looks
 
 
 def analyse(formula, data, groups="id", **options):
     return depdata.analyse(formula, data, groups, **{"kind": "continuous", "time": None} | options)
-
-
-def looks(result):
-    return result.checks.query("verdict == 'LOOK'")["finding"].to_dict()
 
 
 def matched(controls, sets=300):

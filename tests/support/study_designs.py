@@ -37,6 +37,11 @@ class StudyDesign:
         return depdata.analyse(self.formula, data, **(defaults | self.options))
 
 
+def looks(result):
+    """The finding of each check that says LOOK, by name."""
+    return result.checks.query("verdict == 'LOOK'")["finding"].to_dict()
+
+
 def error_rates(design, studies, seed=0, compare=True):
     """The proportions of studies missed, found significant, and refused."""
     rng = np.random.default_rng([seed, zlib.crc32(design.name.encode())])
