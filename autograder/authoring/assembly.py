@@ -98,14 +98,17 @@ hidden_test(globals(), "{pack(keys.hidden)}")
 
 
 def _sampling(solution: Solution) -> str:
-    sentences = {
-        given.sampling(name): None for t in solution.tasks for name, given in t.inputs.items()
-    }
-    if not any(sentences):
+    usual: dict[str, str] = {}  # by parameter
+    exceptions = []
+    for task in solution.tasks:
+        for name, given in task.inputs.items():
+            if (sentence := given.sampling(name)) and usual.setdefault(name, sentence) != sentence:
+                exceptions.append(f"For `{task.name}`, {sentence}")
+    if not usual:
         return ""
     return (
         "**Your functions are marked on a sample of the data.** "
-        + " ".join(filter(None, sentences))
+        + " ".join([*usual.values(), *exceptions])
         + " So compute each result from the function's arguments, and type in no counts or results."
     )
 

@@ -41,7 +41,7 @@ class Parameter:
 
     def sampling(self, name: str) -> str:
         """A sentence that tells the learner how the table is sampled, if it is."""
-        part = f"a random {PROPORTION_SAMPLED:.0%}"
+        part = "a random " + str(self.stored.get("sample", f"{PROPORTION_SAMPLED:.0%}"))
         if cluster := self.stored.get("cluster"):
             return (
                 f"`{name}` is cut down to {part} of the values of `{cluster}`, with all their rows."
@@ -104,7 +104,8 @@ def _own_table(given: OwnTable, folder: Path) -> Parameter:
         )
     stored = {"table": short_name(packed)}
     if given.cluster:
-        return Parameter(stored | {"cluster": given.cluster}, packed)
+        sampling = given.model_dump(include={"cluster", "sample"}, exclude_defaults=True)
+        return Parameter(stored | sampling, packed)
     # With no `cluster`, it is the label with the most values, such as a person's id.
     counts = table[[name for name in labels if table[name].notna().all()]].nunique()
     if len(counts) and counts.max() >= FEWEST_CLUSTERS:
@@ -123,6 +124,8 @@ def check_clusters(name: str, parameter: Parameter) -> None:
         problem = f"is empty in {empty} of its rows. Fill them in, or delete those rows"
     elif (count := table[cluster].nunique()) < FEWEST_CLUSTERS:
         problem = f"has only {count} values. Sampling needs at least {FEWEST_CLUSTERS} clusters"
+    elif not 2 <= parameter.stored.get("sample", 2) < count:
+        problem = f"has {count} values, so `sample` must be from 2 to {count - 1}"
     else:
         return
     raise CourseError(f"the cluster of `{name}`, `{cluster}`, {problem}.")

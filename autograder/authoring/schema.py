@@ -55,20 +55,29 @@ class Range(_Settings):
         return self
 
 
-class DataSet(_Settings):
+class _Sampled(_Settings):
+    cluster: str = Field("", description="the name of one column")
+    sample: Count | None = Field(None, description="a whole number of clusters")
+
+    @model_validator(mode="after")
+    def _of_clusters(self) -> Self:
+        if self.sample is not None and not self.cluster:
+            raise ValueError("has a `sample`, so it needs `cluster`, the column to sample by")
+        return self
+
+
+class DataSet(_Sampled):
     """A table that comes with depdata."""
 
     data: str = Field(description="the name of a data set")
-    cluster: str = Field("", description="the name of one column")
 
 
-class OwnTable(_Settings):
+class OwnTable(_Sampled):
     """Columns of a file that lies beside the solution file."""
 
     file: str = Field(description="a file's name")
     labels: Listed[str] = Field([], description=_COLUMNS)
     numbers: Listed[str] = Field([], description=_COLUMNS)
-    cluster: str = Field("", description="the name of one column")
     missing: dict[str, Listed[str]] = Field({}, description="codes by column, as {score: [-99]}")
     sheet: str | None = Field(None, description="the name of a workbook's sheet")
     decimal: Literal[".", ","] | None = Field(None, description='"." or ","')

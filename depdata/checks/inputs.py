@@ -5,6 +5,7 @@
 {"data": "clinics", "seed": 7}                      simulated data of that shape ("visits" too)
 {"table": "..."}                                    an instructor's own table
 {"data": "ohio", "cluster": "child", "seed": 7}     a random part of the clusters, each whole
+{"data": "ohio", "cluster": "child", "sample": 60, "seed": 7}     that many of them
 {"table": "...", "seed": 7}                         with no cluster, a random part of the rows
 {"csv": "..."}                                      an own table as version 0.1 stored it
 
@@ -62,16 +63,17 @@ def with_tables(key: Key, setup_cell: str) -> Key:
 
 
 @lru_cache(maxsize=64)
-def _table(seed: int | None = None, cluster: str = "", **source: str) -> Any:
+def _table(seed: int | None = None, cluster: str = "", sample: int = 0, **source: str) -> Any:
     if seed is None:
         return _whole_table(**source)
     if source.get("data") in SIMULATED and not cluster:
         return getattr(depdata, f"simulate_{source['data']}")(seed)
     table = _table(**source)
     if not cluster:
-        sample = table.sample(frac=PROPORTION_SAMPLED, random_state=seed)
-        return sample.sort_index(ignore_index=True)
-    clusters = table[cluster].drop_duplicates().sample(frac=PROPORTION_SAMPLED, random_state=seed)
+        rows = table.sample(frac=PROPORTION_SAMPLED, random_state=seed)
+        return rows.sort_index(ignore_index=True)
+    size = {"n": sample} if sample else {"frac": PROPORTION_SAMPLED}
+    clusters = table[cluster].drop_duplicates().sample(**size, random_state=seed)
     return table[table[cluster].isin(clusters)].reset_index(drop=True)
 
 

@@ -184,6 +184,35 @@ def test_a_data_set_is_sampled_by_whole_clusters_and_the_learner_is_told(build):
     assert "80% of the values of `child`, with all their rows" in source.cells[2].source
 
 
+def sampled(size):
+    return TABLE.replace("}", f", cluster: school, sample: {size}}}")
+
+
+def test_one_task_can_take_a_smaller_sample_and_the_learner_is_told_which(build):
+    start = WITHOUT_MISTAKES.index("```{code-cell}\ndef ")
+    second = WITHOUT_MISTAKES[start:].replace("mean_score", "quick").replace(TABLE, sampled(3))
+    source = build(f"{WITHOUT_MISTAKES}\n{second}")
+    assert hidden_table(source)["school"].nunique() == 3
+    usual, exception = source.cells[2].source.split("For `quick`, ")
+    assert "80% of the values of `school`" in usual
+    assert exception.startswith("`pupils` is cut down to a random 3 of the values of `school`")
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (sampled(8), "has 8 values, so `sample` must be from 2 to 7"),
+        (sampled(0), "has 8 values, so `sample` must be from 2 to 7"),
+        (sampled(0.5), "`sample` must be a whole number of clusters"),
+        (sampled("50%"), "`sample` must be a whole number of clusters"),
+        ("{data: clinics, sample: 10}", "has a `sample`, so it needs `cluster`"),
+    ],
+)
+def test_a_sample_that_cannot_be_drawn_is_refused(build, given, message):
+    with pytest.raises(CourseError, match=message):
+        build(WITHOUT_MISTAKES.replace(TABLE, given))
+
+
 @pytest.mark.parametrize("name", ["pupils.csv", "pupils.CSV", "pupils.tsv", "data/pupils.xlsx"])
 def test_an_own_table_keeps_its_types_and_its_clusters(build, tmp_path, name):
     schools = np.repeat(["1.1", "1.10", "1.2", "2", "None", "x"], np.arange(6) + 2)

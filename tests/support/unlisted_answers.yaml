@@ -496,8 +496,9 @@ bilirubin_course:
       body: |
         result = depdata.analyse("np.log(bilirubin) ~ years", pbc, "patient", kind="continuous", time="years")
         return np.exp(result.table.estimate).tolist()
-    - {note: a bare fit, swap: {'method=["bfgs", "powell"]': ""}}
-    - {note: maximum likelihood, swap: {method=: "reml=False, method="}}
+    - {note: conjugate gradients, swap: {'["bfgs", "powell"]': '"cg"'}}
+    - {note: maximum likelihood from a bare fit, swap: {'method=["bfgs", "powell"]': reml=False}}
+    - {note: shuffled rows, swap: {"model = ": "pbc = pbc.sample(frac=1, random_state=1); model = "}}
   wrong:
     - {note: the first two years, swap: {", pbc,": ", pbc[pbc.years < 2],"}}
 
