@@ -27,6 +27,8 @@ function plainWords(text) {
     .normalize("NFKD")
     .toLowerCase()
     .replace(/\p{M}|['’]s\b|['’]/gu, "")
+    .replace(/\btype (i{1,2})\b/g, (_, numeral) => `type ${numeral.length}`)
+    .replace(/\bar[ (-]?1\b/g, "ar1")
     .replace(/z/g, "s")
     .replace(/(\w{3})our/g, "$1or")
     .replace(/(cen|me|li)tr(?:e\b|e(?=s\b)|(?=ed\b|ing\b))/g, "$1ter")

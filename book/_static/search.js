@@ -8,9 +8,10 @@ const FILLER = new Set(
 const known = new Map(Object.entries({ fig: "figur", eq: "equat", eqn: "equat" }));
 const stem = (word) => known.get(word) ?? known.set(word, stemmer.stemWord(word)).get(word);
 const stems = (text) => plainWords(text).filter((word) => !FILLER.has(word)).map(stem);
-// A space at each end lets `includes` find whole words. Drop-out is also read as dropout.
+// A space at each end lets `includes` find whole words. Drop-out is also read as dropout,
+// and a name from the code, such as clusters_needed, as one word.
 const phrase = (text) => ` ${stems(text).join(" ")} `;
-const phrases = (text) => (text.includes("-") ? [text, text.replaceAll("-", "")] : [text]).map(phrase);
+const phrases = (text) => (/[-_]/.test(text) ? [text, text.replace(/[-_]/g, "")] : [text]).map(phrase);
 
 const passages = BOOK_INDEX.passages.map((passage) => {
   const [address, title, chapter] = BOOK_INDEX.pages[passage.page];
@@ -65,6 +66,7 @@ function find(query) {
   const wanted = [...phrases(spaced), phrase(spaced.replace(/[\s-]/g, ""))];
   const begun = ` ${plainWords(spaced).at(-1)}`;
   const tries = [
+    (passage) => /[a-z]_[a-z]/i.test(spaced) && score(passage, wanted[1]),
     (passage) => Math.max(...wanted.map((each) => score(passage, each))),
     (passage) => {
       const at = /\d/.test(begun) ? -1 : passage.all.indexOf(begun);

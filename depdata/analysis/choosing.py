@@ -9,16 +9,17 @@ from scipy import special
 
 from depdata.analysis.schedule import Schedule
 from depdata.analysis.study import Study
-from depdata.stats.covariances import Covariance
+from depdata.stats.covariances import estimate_covariance
 from depdata.stats.glmm import fit_glmm
 from depdata.stats.glmm_result import GLMMResult
 from depdata.stats.lmm import NONE_POOLED, Pooled
 from depdata.stats.marginal_model import (
+    Covariance,
     MarginalFit,
-    estimate_covariance,
     whitened,
     with_intercepts,
 )
+from depdata.stats.visit_means import VisitMeans
 from depdata.stats.whitening import ONES, PREDICTORS, RESIDUALS, cluster_totals
 
 NODES = 15
@@ -35,7 +36,7 @@ PEOPLE_A_VISIT = 3  # An unstructured covariance needs this, times the number of
 class Choice:
     """A fitted model, and what the methods paragraph and the code need to know about it.
 
-    covariance: that of the smallest unit, or None if rows are taken as independent.
+    covariance: that of the unit that is followed, or None if rows are taken as independent.
     every_level: whether each larger unit has a random intercept too.
     compared: the covariances among which AIC chose.
     size_may_matter: whether random intercepts were passed over because of the clusters' sizes.
@@ -49,6 +50,11 @@ class Choice:
     size_may_matter: bool = False
     drop_out: bool = False
 
+    @property
+    def by_visit_means(self) -> bool:
+        """Whether the covariance is that of the means of several rows at each visit."""
+        return isinstance(self.fit, MarginalFit) and VisitMeans in map(type, self.fit.parts)
+
 
 def choose_model(study: Study, ordinary: MarginalFit) -> Choice:
     """The model for a study, given the regression that takes its rows to be independent."""
@@ -60,7 +66,8 @@ def choose_model(study: Study, ordinary: MarginalFit) -> Choice:
     fitted = _covariances_over_time(study, columns)
     name = min(fitted, key=lambda name: fitted[name].aic, default=None)
     simple = [fitted[name]] if name else []
-    levels = study.levels[:-1] if name else study.levels  # those that `simple` leaves out
+    # Those that `simple` leaves out.
+    levels = study.levels[: study.followed_level] if name else study.levels
     drop_out = bool(name and study.schedule and not study.schedule.is_complete)
 
     size_may_matter = False
@@ -126,10 +133,14 @@ def _covariances_over_time(study: Study, columns: np.ndarray) -> dict[str, Covar
             names.append("slope")
         if schedule.attendance.min() >= PEOPLE_A_VISIT * count:
             names.append("unstructured")
-    fitted = {}
+    fitted: dict[str, Covariance] = {}
     for name in names:
         with suppress(ValueError):  # the data cannot support it
-            fitted[name] = estimate_covariance(name, columns, schedule.units, study.times)
+            if schedule.is_complete or schedule.attended == len(columns):
+                fitted[name] = estimate_covariance(name, columns, schedule.units, study.times)
+            else:
+                levels = study.levels[study.followed_level :]
+                fitted[name] = VisitMeans(name, columns, levels, study.times)
     return fitted
 
 

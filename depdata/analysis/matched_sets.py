@@ -8,13 +8,15 @@ from depdata.analysis.study import Study, quoted
 # By chance, at most half of the sets would have the same number of cases.
 FEWEST_SETS = 15
 NEARLY_ALL = 0.95
+MOST_EMPTY = 0.15  # the proportion of sets that lost their case before the file was saved
 MANY = 10  # cases and controls in a set, as in a whole centre, which needs no conditioning
 
 
 def refuse_matched_sets(study: Study) -> None:
     """Raise ValueError if the design, and not chance, decided how many cases each set has."""
     estimand = study.estimand
-    if estimand.kind != "binary" or estimand.has_trials or study.time or not study.terms:
+    is_repeated = study.schedule and study.schedule.attended > study.schedule.unit_count
+    if estimand.kind != "binary" or estimand.has_trials or is_repeated or not study.terms:
         return
     if study.event is None:  # the outcome is an expression
         cases = pd.Series(study.y).groupby(study.levels[-1])
@@ -26,7 +28,8 @@ def refuse_matched_sets(study: Study) -> None:
     rarer = np.minimum(sets["sum"], sets["size"] - sets["sum"])
     is_matched = rarer.between(1, MANY - 1)
     for fixed in sets["sum"], sets["size"] - sets["sum"], sets["sum"] / sets["size"]:
-        if fixed[is_matched].value_counts().max() >= max(NEARLY_ALL * len(sets), FEWEST_SETS):
+        whole = max(np.sum(fixed > 0), (1 - MOST_EMPTY) * len(sets))
+        if fixed[is_matched].value_counts().max() >= max(NEARLY_ALL * whole, FEWEST_SETS):
             unit = study.groups[-1]
             raise ValueError(
                 f"Nearly every {unit} has the same number, or share, of cases, as in a matched "

@@ -100,13 +100,17 @@ def _model(study: Study, choice: Choice) -> str:
         )
     if choice.covariance is None:
         return f"{regression} (GEE with an independence working correlation){offset}"
+    unit = study.groups[study.followed_level] if choice.by_visit_means else unit
     structure = {
         "intercept": f"a random intercept for {unit}",
         "slope": f"a random intercept and a random slope in {study.time} for {unit}",
         "unstructured": f"an unstructured covariance over {study.time} within {unit}",
     }[choice.covariance]
+    if choice.by_visit_means:
+        structure += f", fitted to the mean of its rows at each {study.time}"
     if len(fit.parts) > 1:
-        structure += f", and a random intercept for {' and '.join(study.groups[:-1])}"
+        larger = study.groups[: study.groups.index(unit)]
+        structure += f", and a random intercept for {' and '.join(larger)}"
     if estimand.kind == "continuous":
         return f"a linear mixed model (REML) with {structure}"
     return (
@@ -134,8 +138,8 @@ def _reasons(study: Study, choice: Choice) -> list[str]:
         reasons.append(f"AIC chose the covariance from these: {', '.join(names)}.")
     if study.schedule and study.schedule.follows_people and not study.schedule.is_complete:
         reasons.append(
-            f"Each {study.groups[-1]} contributed the visits that it had, assuming that any others "
-            "were missing at random given the predictors and earlier outcomes."
+            f"Each {study.schedule.name} contributed the visits that it had, assuming that any "
+            "others were missing at random given the predictors and earlier outcomes."
         )
     unequal = np.ptp(study.cluster_sizes) > 0
     if choice.size_may_matter:

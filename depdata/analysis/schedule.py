@@ -13,7 +13,7 @@ LIKE_PERSON = (
 
 
 class Schedule:
-    """The visits of the smallest units, which are people or clusters. `name` is their column's.
+    """The visits of some units, which are people or clusters. `name` is their column's.
 
     units, visits: each row's unit and visit, numbered from 0.
     times: the time of each visit. Those with names come best attended first.
@@ -22,7 +22,7 @@ class Schedule:
     """
 
     def __init__(self, units: np.ndarray, name: str, times: pd.Series, has_trials: bool) -> None:
-        self.units, self.unit_count = units, units.max() + 1
+        self.name, self.units, self.unit_count = name, units, units.max() + 1
         self.is_named_like_people = bool(re.fullmatch(LIKE_PERSON, name))
         self.visits, self.times = pd.factorize(times, sort=True)
         if times.dtype.kind not in "iufmM":  # text need not sort in order of time
@@ -38,6 +38,14 @@ class Schedule:
         is_repeated = self.attended > self.unit_count and not has_trials
         self.follows_people = is_repeated and self._are_people(rows_at_each)
 
+    def decides_attendance_of(self, smaller: "Schedule") -> bool:
+        """Whether the smaller units are absent mostly because these are, as eyes with a person."""
+        parents = self.units[np.unique(smaller.units, return_index=True)[1]]
+        could_attend = np.bincount(parents)[self._who].sum()
+        absent_alone = could_attend - smaller.attended
+        absent_together = smaller.unit_count * len(self.times) - could_attend
+        return self.follows_people and absent_alone < min(absent_together, 0.1 * could_attend)
+
     @property
     def has_common_times(self) -> bool:
         """False if each visit goes by the day on which it fell: nobody then comes the next day."""
@@ -47,6 +55,18 @@ class Schedule:
         gaps_bridged = len(np.unique(self._when[1:][came_again]))
         is_well_attended = self.attended > 0.2 * self.unit_count * len(self.times)
         return is_well_attended and gaps_bridged >= 0.9 * (len(self.times) - 1)
+
+    @property
+    def is_staggered(self) -> bool:
+        """Whether the units set out at different times, as children do at different ages."""
+        firsts = self._when[np.diff(self._who, prepend=-1) > 0]
+        return self.is_numeric and np.bincount(firsts).max() < 0.5 * self.unit_count
+
+    def stayed(self, time: float) -> int:
+        """How many units came after this time, or as often as most of those who did."""
+        came_after = np.bincount(self._who, self.times.to_numpy(float)[self._when] > time) > 0
+        counts = np.bincount(self._who)
+        return int(np.sum(came_after | (counts >= np.median(counts[came_after]))))
 
     @property
     def last_visit_opens(self) -> float:

@@ -52,14 +52,28 @@ def _fitting(study: Study, choice: Choice) -> list[str]:
     time = study.current(study.time or "")
     # MixedLM has no unstructured covariance, and can fail at a variance of 0.
     is_plain = choice.covariance != "unstructured" and not any(part.singular for part in fit.parts)
-    if estimand.kind == "continuous" and len(fit.parts) == 1 and is_plain:
+    is_plain &= len(fit.parts) == 1 and not choice.by_visit_means
+    if estimand.kind == "continuous" and is_plain:
         slope = [f"re_formula={quoted('~' + in_formula(time))}"] * (choice.covariance == "slope")
         model = _call("model = smf.mixedlm", *start, f"groups={smallest}", *slope)
         return [model, 'fit = model.fit(method=["bfgs", "powell"])']
     groups = quoted(list(map(study.current, study.groups))) if fit.parts[1:] else smallest
     options = [f'family="{fit.family}"', f'covariance="{choice.covariance}"']
+    if choice.by_visit_means:
+        return _by_visit_means(study, choice, [*options, f"time={quoted(time)}", *sizes])
     options += [f"time={quoted(time)}"] * (choice.covariance != "intercept")
     return [_call("fit = depdata.marginal", *start, groups, *options, *sizes)]
+
+
+def _by_visit_means(study: Study, choice: Choice, options: list[str]) -> list[str]:
+    groups, place = list(map(study.current, study.groups)), study.followed_level
+    person, lines = groups[place], []
+    if place and not choice.every_level:  # the larger units only tell the people's labels apart
+        person += "_number"
+        numbers = f"rows.groupby({quoted(groups[: place + 1])}, observed=True).ngroup()"
+        groups, lines = [person, *groups[place + 1 :]], [f"rows[{quoted(person)}] = {numbers}"]
+    start = [quoted(study.formula), "rows", quoted(groups)]
+    return [*lines, _call("fit = depdata.marginal", *start, *options, f"person={quoted(person)}")]
 
 
 def _ordinary_regression(study: Study) -> str:

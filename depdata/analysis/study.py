@@ -1,5 +1,6 @@
 """Check a study's table against its description, and code it for fitting."""
 
+import ast
 import keyword
 import re
 from collections.abc import Mapping
@@ -106,9 +107,23 @@ class Study:
 
     @cached_property
     def schedule(self) -> Schedule | None:
+        """The visits of the smallest units, or of the people with whom those come and go."""
         if not self.time:
             return None
-        return Schedule(self.levels[-1], self.groups[-1], self.times, self.estimand.has_trials)
+        found, *larger = (
+            Schedule(level, name, self.times, self.estimand.has_trials)
+            for level, name in zip(self.levels[::-1], self.groups[::-1], strict=True)
+        )
+        for schedule in larger:
+            if not (found.follows_people and schedule.decides_attendance_of(found)):
+                break
+            found = schedule
+        return found
+
+    @property
+    def followed_level(self) -> int:
+        """The place in `groups` of the unit that comes to visits, or else of the smallest."""
+        return self.groups.index(self.schedule.name if self.schedule else self.groups[-1])
 
     @property
     def assumes_constant_effects(self) -> bool:
@@ -134,10 +149,22 @@ class Study:
         stored = self.rows[self.time].dtype
         is_ordered = stored.kind in "iufmM" or getattr(stored, "ordered", False)
         rows = self.rows.sort_values(self.time, kind="stable") if is_ordered else self.rows
-        later = rows[rows.duplicated(self.groups).to_numpy()]
-        carried = [name for name in with_gaps if later[name].isna().all() and len(later)]
+        # A screening visit, with no outcome, may come before the one that has the arm.
+        is_measured = rows.drop(columns=self.predictors).notna().all(axis=1)
+        people = [rows[name].to_numpy() for name in self.groups]
+        later = rows[(is_measured.groupby(people).cumsum() > is_measured).to_numpy()]
+        if later.empty:
+            later = rows[rows.duplicated(self.groups).to_numpy()]
+        carried = [name for name in with_gaps if later[name].isna().mean() > 0.95]
         for name in carried:
-            first = self.rows.groupby(self.groups, observed=True)[name].transform("first")
+            by_person = self.rows.groupby(self.groups, observed=True)[name]
+            if (values := by_person.nunique()).max() > 1:
+                raise ValueError(
+                    f"{name} is nearly always on the first row alone, but {self.groups[-1]} "
+                    f"{values.idxmax()} has another value later. If the first holds at all times, "
+                    "delete the later one. If not, fill it in on every row."
+                )
+            first = by_person.transform("first")
             code = f'rows.groupby({quoted(self.groups)})[{quoted(name)}].transform("first")'
             self._set(name, first, code)
         return carried
@@ -281,14 +308,38 @@ class Study:
                     "formula in its place. If it is an intervention that began everywhere at "
                     "once, its effect includes any change over time."
                 )
+        if alone and (staggered := self._staggered_exposure(alone)):
+            raise ValueError(
+                f"{staggered} changes with {self.time}, so each {self.time} needs an effect of its "
+                f"own. But {alone[0]} follows from {self.time}, and would take their place. Leave "
+                f"{alone[0]} out. To see whether it changes the effect, make one column with a "
+                f"category for the unexposed, and one for the exposed in each {alone[0]}."
+            )
         return alone
+
+    def _staggered_exposure(self, markers: list[str]) -> str | None:
+        """A yes-or-no predictor that units take up in turn, as in a stepped wedge."""
+        for name in self.predictors:
+            codes, labels = pd.factorize(self.rows[name])
+            if len(labels) == 2:
+                x = pd.Series(codes, self.rows.index)
+                x = x - x.groupby(self.levels[-1]).transform("mean")
+                by_time, by_markers = (
+                    x.groupby([self.rows[each] for each in names], observed=True).transform("mean")
+                    for names in ([self.time], markers)
+                )
+                if (by_time - by_markers).var() > 0.2 * x.var() > 0:
+                    return name
+        return None
 
     def _require_times_own_effect(self) -> None:
         """With `arm:visit` alone, and arm as 0 or 1, a change in both arms passes for an effect."""
 
         def is_scaled(term: FormulaTerm) -> bool:
             numbers = (code for code, categories in term.factors.items() if categories is None)
-            return any(not self.involves_time([*columns_named([c], self.rows)]) for c in numbers)
+            pieces = (piece for code in numbers for piece in _multiplied(code))
+            named = (list(columns_named([piece], self.rows)) for piece in pieces)
+            return any(names and not self.involves_time(names) for names in named)
 
         timed = [term for term in self.terms if self.involves_time(term.columns)]
         if timed and all(map(is_scaled, timed)):
@@ -345,6 +396,14 @@ def _checked_arguments(groups: Any, time: Any, references: Any) -> list[str]:
 
 def _is_column(code: str) -> bool:
     return code.isidentifier() or bool(re.fullmatch(r"""Q\(("[^"]*"|'[^']*')\)""", code))
+
+
+def _multiplied(code: str) -> list[str]:
+    """The two sides of `I(arm * visit)`, or else the code whole."""
+    match ast.parse(code, mode="eval").body:
+        case ast.Call(ast.Name("I"), [ast.BinOp(left, ast.Mult(), right)]):
+            return [ast.unparse(left), ast.unparse(right)]
+    return [code]
 
 
 def _find(value: Any, values: list[Any], column: str, role: str) -> Any:

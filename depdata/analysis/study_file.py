@@ -133,6 +133,7 @@ def analyse_file(
     elif time is None:
         _add_columns_like_time(data, path, sheet)
     elif time not in numbers:
+        data[time] = _without_redcap_arms(data[time])
         data[time] = _in_order_of_time(data, time, list(clusters))
 
     codes = {name: in_formula(name) for name in predictors}
@@ -141,6 +142,16 @@ def analyse_file(
     terms = [*codes.values(), *(":".join(codes[name] for name in pair) for pair in interactions)]
     formula = f"{in_formula(outcome)} ~ {' + '.join(terms) or 1}"
     return analyse(formula, data, clusters, time=time, event=event, references=categories, **asked)
+
+
+def _without_redcap_arms(events: pd.Series) -> pd.Series:
+    """REDCap calls one visit baseline_arm_1 in one arm, and baseline_arm_2 in the other."""
+    labels = events.cat.categories
+    visits = labels.astype(str).str.replace(r"(_arm_\d+| \(Arm \d+: .*\))$", "", regex=True)
+    if visits.is_unique:
+        return events
+    renamed = events.map(dict(zip(labels, visits, strict=True)))
+    return renamed.astype(pd.CategoricalDtype(visits.unique()))
 
 
 def _in_order_of_time(data: pd.DataFrame, time: str, clusters: list[str]) -> pd.Series:

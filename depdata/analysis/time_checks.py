@@ -9,8 +9,10 @@ import pandas as pd
 from depdata.analysis import wording
 from depdata.analysis.checking import MUCH_MISSING, Check, try_additions
 from depdata.analysis.choosing import between_share
+from depdata.analysis.schedule import Schedule
 from depdata.analysis.study import Study
 from depdata.spellings import as_typed
+from depdata.stats.formula import columns_named
 from depdata.stats.marginal_model import MarginalFit
 
 LIKE_TIME = (
@@ -37,20 +39,23 @@ def _drop_out(study: Study) -> Iterator[Check]:
     schedule = study.schedule
     if not schedule or schedule.attended == schedule.unit_count:
         return  # each was measured once
-    given = study.all_rows[study.groups].dropna().drop_duplicates()
-    everyone = max(schedule.unit_count, len(given))
+    given = study.all_rows[study.groups[: study.followed_level + 1]].dropna().drop_duplicates()
+    everyone, times, clock = max(schedule.unit_count, len(given)), study.times, study.time
+    if schedule.is_staggered:
+        times = (times - times.groupby(schedule.units).transform("min")).round(9)
+        clock = f"{clock} since the first row"
+        schedule = Schedule(schedule.units, schedule.name, times, study.estimand.has_trials)
     attendance = schedule.attended / (everyone * len(schedule.times))
     if attendance == 1:
-        yield Check("Drop-out", True, f"Every {study.groups[-1]} has a row at every time.", "")
+        yield Check("Drop-out", True, f"Every {schedule.name} has a row at every time.", "")
         return
     if schedule.has_common_times:
         gone, last = everyone - schedule.attendance[-1], schedule.times[-1]
-        when = f"at {study.time} = {as_typed(round(last, 4) if schedule.is_numeric else last)}"
+        when = f"at {clock} = {as_typed(round(last, 4) if schedule.is_numeric else last)}"
         missed = f" In all, {1 - attendance:.0%} of the possible visits are missing."
     else:
-        ends = study.times.groupby(schedule.units).max()
         opens = schedule.last_visit_opens
-        gone, when = everyone - np.sum(ends > opens), f"after {study.time} = {opens:.4g}"
+        gone, when = everyone - schedule.stayed(opens), f"after {clock} = {opens:.4g}"
         attendance, missed = 1, ""
     assumption = (
         "The model allows for leaving that earlier outcomes predict, but not for leaving because "
@@ -61,7 +66,7 @@ def _drop_out(study: Study) -> Iterator[Check]:
     yield Check(
         "Drop-out",
         max(gone / everyone, 1 - attendance) < MUCH_MISSING,
-        f"Counting by {study.groups[-1]}, {gone:,} of {everyone:,} ({gone / everyone:.0%}) have no "
+        f"Counting by {schedule.name}, {gone:,} of {everyone:,} ({gone / everyone:.0%}) have no "
         f"usable row {when}.{missed}",
         f"{assumption} Report the numbers and the reasons in each group.",
     )
@@ -94,12 +99,14 @@ def _predictors_that_follow_time(study: Study) -> Iterator[Check]:
         x = pd.Series(study.design.x[:, term.coefficients[0]])
         left = x.sub(x.groupby(visits).transform("mean")).var() / x.var()
         label = wording.term_label(study, term)
-        if left < 1e-12 and x.nunique() == 2 and not wording.partners(study, term):
+        partners = columns_named(list(wording.partners(study, term)), study.rows)
+        is_compared = not all(study.involves_time([name]) for name in partners)
+        if left < 1e-12 and x.nunique() == 2 and not is_compared:
             yield Check(
                 "No comparison group",
                 False,
                 f"{label} changes at the same {study.time} for every {study.groups[0]}.",
-                "Anything else that befell them all at once passes for its effect, and the "
+                "Anything else that befell them all at once passes for its effect, and its own "
                 "interval does not allow for that, so it may be far too narrow. For an "
                 "interrupted series, average over the clusters at each time and analyse that one "
                 "series, or add clusters that did not change.",
@@ -160,16 +167,20 @@ def _undeclared_time(study: Study) -> Iterator[Check]:
 
 def _repeated_rows(study: Study) -> Iterator[Check]:
     """A cluster has many rows at a time. A person who has several is usually a mistake."""
-    if not study.schedule or not (repeats := len(study.rows) - study.schedule.attended):
+    if not study.schedule:
         return
     unit = study.groups[-1]
-    if study.schedule.is_named_like_people or repeats < len(study.rows) / 3:
+    own = Schedule(study.levels[-1], unit, study.times, study.estimand.has_trials)
+    if (repeats := len(study.rows) - own.attended) and (
+        own.is_named_like_people or repeats < len(study.rows) / 3
+    ):
         yield Check(
             "Repeated rows",
             False,
             f"{repeats:,} rows have the same {unit} and {study.time} as an earlier row.",
-            "Remove any that were entered twice. If the labels restart in each site or arm, give "
-            "both columns as nested clusters, or join them into one label. If each "
-            f"{unit} really has several rows at a time, as for two eyes, add the column that "
-            f"tells them apart to the clusters, after {unit}. With no such column, change nothing.",
+            "Remove any that were entered twice. If the labels restart in each site, give both "
+            "columns as nested clusters. If they restart in each arm, join the two into one "
+            f"label. If each {unit} really has several rows at a time, as for two eyes, add the "
+            f"column that tells them apart to the clusters, after {unit}. With no such column, "
+            "change nothing.",
         )

@@ -4,8 +4,10 @@ Each takes `columns`, already scaled by the square root of each row's weight.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import optimize
 
 from depdata.stats.estimable import orthonormal_basis
@@ -81,7 +83,7 @@ class Unstructured:
         if self.count > MAX_VISITS or np.bincount(people * self.count + visits).max() > 1:
             raise ValueError(
                 f"An unstructured covariance needs at most {MAX_VISITS} visits, and at most one "
-                'row for each person at each. Use covariance="slope".'
+                'row for each person at each. Use covariance="slope", or give `person`.'
             )
         attended = np.bincount(people, 2**visits).astype(int)
         patterns, self.pattern, self.frequency = np.unique(
@@ -155,4 +157,14 @@ class Unstructured:
         return deviance, (step + step.T) / 2, flat @ gradient.ravel()
 
 
-Covariance = RandomEffects | Unstructured
+def estimate_covariance(
+    name: str, columns: np.ndarray, clusters: np.ndarray, times: Any, pooled: Pooled = NONE_POOLED
+) -> RandomEffects | Unstructured:
+    """Fit an "intercept", "slope" or "unstructured" covariance to the residuals in `columns`."""
+    if name == "unstructured":
+        return Unstructured(columns, clusters, pd.factorize(times, sort=True)[0])
+    if name == "slope" and times.dtype.kind not in "iuf":
+        raise ValueError(f"A random slope needs times that are numbers, and {times.name} is not.")
+    return RandomEffects.estimate(
+        columns, clusters, np.asarray(times, float) if name == "slope" else None, pooled
+    )

@@ -155,14 +155,22 @@ class Design:
 
     def _require_coding_row_by_row(self) -> None:
         """`x - x.mean()` would centre other rows on their own mean."""
-        few = self.complete & (np.cumsum(self.complete) <= 3)
-        alone = self._matrix(_values(self.data, self._predictors, few), int(few.sum()))
-        if not (is_same := np.isclose(alone, self.x[: len(alone)]).all(axis=0)).all():
-            raise ValueError(
-                f"{self.names[is_same.argmin()]} depends on all the rows together, so it cannot "
-                "be worked out for new ones. Refit with center(x) or standardize(x), or with a "
-                "column that you compute first."
-            )
+        places = np.flatnonzero(self.complete)
+        for term in self.terms():
+            # A split at the median shows only in rows from one side of it.
+            order = np.argsort(self.x[:, term.coefficients[0]])
+            for chosen in np.sort(order[:3]), np.sort(order[-3:]):
+                few = np.bincount(places[chosen], minlength=len(self.complete)) > 0
+                try:
+                    alone = self._matrix(_values(self.data, self._predictors, few), len(chosen))
+                except (ValueError, patsy.PatsyError):  # as when these rows have no spread
+                    alone = np.full_like(self.x[chosen], np.nan)
+                if not np.allclose(alone, self.x[chosen]):
+                    raise ValueError(
+                        "Part of the formula, such as x - x.mean(), depends on all the rows "
+                        "together, so it cannot be worked out for new ones. Refit with center(x) "
+                        "or standardize(x), or with a column that you compute first."
+                    )
 
     def _matrix(self, values: dict[str, pd.Series], rows: int) -> np.ndarray:
         if not self._info.factor_infos:  # an intercept alone does not tell patsy the length

@@ -9,20 +9,22 @@ Biometrics, 2000).
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import patsy
 
 from depdata.stats.arguments import require_column
-from depdata.stats.covariances import Covariance, RandomEffects, Unstructured
+from depdata.stats.covariances import RandomEffects, Unstructured, estimate_covariance
 from depdata.stats.design import Design
 from depdata.stats.estimable import orthonormal_basis, refuse_separation, require_clusters
 from depdata.stats.families import FAMILIES, Gaussian
 from depdata.stats.lmm import NONE_POOLED, Pooled
 from depdata.stats.outcomes import checked_outcome, size_column
+from depdata.stats.visit_means import VisitMeans
 from depdata.stats.whitening import ONES, PREDICTORS, RESIDUALS, WorkingFit
+
+Covariance = RandomEffects | Unstructured | VisitMeans
 
 COVARIANCES = ("intercept", "slope", "unstructured")
 MAX_STEPS = 100
@@ -38,6 +40,7 @@ def marginal(
     time: str | None = None,
     exposure: str | None = None,
     trials: str | None = None,
+    person: str | None = None,
 ) -> "MarginalFit":
     """Fit a population-averaged model that can allow for drop-out and for nested clusters.
 
@@ -53,6 +56,8 @@ def marginal(
         time: The column of times, for "slope" and "unstructured".
         exposure, trials: The column of person-time, or of denominators. With `trials`, the
             three families give risk differences, odds ratios and risk ratios.
+        person: If people have several rows at a visit, as for two eyes, the one of `groups`
+            that names them. `covariance` is then that of each visit's mean.
 
     Returns:
         A fit with `params`, a Series by term, and `fittedvalues`.
@@ -71,6 +76,8 @@ def marginal(
     if covariance != "intercept" and time is None:
         raise ValueError(f'covariance="{covariance}" needs the column of times, as time="visit".')
     names = [groups] if isinstance(groups, str) else list(groups)
+    if person is not None and (person not in names or time is None or trials):
+        raise ValueError("person must be one of the groups. It needs time, and takes no trials.")
     scope = patsy.EvalEnvironment.capture(1)
     size = size_column("binomial" if trials else family, exposure, trials)
     others = names[1:] if time is None else [*names[1:], time]
@@ -78,12 +85,18 @@ def marginal(
     design.warn_of_dropped_rows()
     require_clusters(len(design.labels))
     rows = data[design.complete]
-    *larger, smallest = nested_clusters(rows, names)
+    levels = nested_clusters(rows, names)
+    place = names.index(person or names[-1])
 
     start = MarginalFit(design, family, has_trials=trials is not None)
     columns, pooled = start.columns(), start.pooled()
-    own = estimate_covariance(covariance, columns, smallest, rows[time] if time else None, pooled)
-    return start.refitted(with_intercepts([own], columns, larger, pooled))
+    times = rows[time] if time else None
+    own: Covariance
+    if person:
+        own = VisitMeans(covariance, columns, levels[place:], times)
+    else:
+        own = estimate_covariance(covariance, columns, levels[place], times, pooled)
+    return start.refitted(with_intercepts([own], columns, levels[:place], pooled))
 
 
 def nested_clusters(rows: pd.DataFrame, names: list[str]) -> list[np.ndarray]:
@@ -101,19 +114,6 @@ def nested_clusters(rows: pd.DataFrame, names: list[str]) -> list[np.ndarray]:
                 )
         levels.append(codes)
     return levels
-
-
-def estimate_covariance(
-    name: str, columns: np.ndarray, clusters: np.ndarray, times: Any, pooled: Pooled = NONE_POOLED
-) -> Covariance:
-    """Fit one of COVARIANCES to the residuals in `columns`."""
-    if name == "unstructured":
-        return Unstructured(columns, clusters, pd.factorize(times, sort=True)[0])
-    if name == "slope" and times.dtype.kind not in "iuf":
-        raise ValueError(f"A random slope needs times that are numbers, and {times.name} is not.")
-    return RandomEffects.estimate(
-        columns, clusters, np.asarray(times, float) if name == "slope" else None, pooled
-    )
 
 
 def with_intercepts(

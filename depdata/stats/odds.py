@@ -59,6 +59,7 @@ def odds_ratios(fit: Any, alpha: float = 0.05) -> pd.DataFrame:
 
 def _require_sound_logistic(fit: Any) -> None:
     # Imported here so that a table for `glmm` does not wait for statsmodels.
+    from statsmodels.discrete.conditional_models import ConditionalLogit
     from statsmodels.discrete.discrete_model import Logit
     from statsmodels.genmod.families import Binomial, links
 
@@ -72,6 +73,11 @@ def _require_sound_logistic(fit: Any) -> None:
     family = getattr(model, "family", None)
     # Probit and the other links inherit from Logit, so isinstance would let them through.
     logit_link = isinstance(family, Binomial) and type(family.link) is links.Logit
+    if isinstance(model, ConditionalLogit):
+        raise ValueError(
+            "For conditional logistic regression, np.exp(fit.params) gives the odds ratios, and "
+            "np.exp(fit.conf_int()) their limits."
+        )
     if not (logit_link or isinstance(model, Logit)):
         raise ValueError(NOT_LOGISTIC)
     if model.endog.min() < 0 or model.endog.max() > 1:

@@ -50,11 +50,20 @@ def test_matched_sets_are_refused(formula, data, event, question):
         analyse(formula, data, "set", kind="binary", event=event, question=question)
 
 
+def test_matched_sets_are_refused_with_the_matching_year_or_with_some_cases_lost():
+    data = matched([2]).assign(year=lambda d: 2018 + d["set"] % 5)
+    for rows, time in (data, "year"), (data[(data["case"] == 0) | (data["set"] % 10 > 0)], None):
+        with pytest.raises(ValueError, match="matched case-control"):
+            analyse("case ~ exposed", rows, "set", kind="binary", time=time)
+
+
 def test_the_advice_for_matched_sets_finds_the_truth():
     data = matched([1, 2, 4])
     fit = sm.ConditionalLogit(data["case"], data[["exposed"]], groups=data["set"]).fit()
     low, high = np.exp(fit.conf_int().loc["exposed"])
     assert 1.5 < low < 3 < high
+    with pytest.raises(ValueError, match="conditional logistic regression, np.exp"):
+        depdata.odds_ratios(fit)
 
 
 def test_pairs_whose_outcomes_chance_decided_are_not_taken_for_matched_sets():
@@ -90,6 +99,127 @@ def test_drop_out_is_allowed_for_when_a_person_has_several_rows_at_a_visit(most)
     slopes = pd.DataFrame([result.table.loc["arm:visit"] for result in results])
     assert (slopes["p"] < 0.05).sum() <= 8
     assert slopes["estimate"].mean() == approx(0, abs=0.012)
+
+
+def readings(rng, rows, sds, people=3000, one_treated=False):
+    """No effect. `sds` are for the person, the visit, the eye and the reading.
+
+    The treated tend to leave after a high visit. With `one_treated`, everyone's first eye is.
+    """
+    shape = people, 3, rows
+    sizes = (people, 1, 1), (people, 3, 1), (people, 1, rows), shape
+    y = sum(rng.normal(0, sd, size) for sd, size in zip(sds, sizes, strict=True))
+    person, visit, eye = np.indices(shape).reshape(3, -1)
+    seen = y[:, :, 0] if one_treated else y.mean(axis=2) * (np.arange(people) % 2)[:, None]
+    leaves = rng.random(shape[:2]) < expit(1.5 * seen - 1.5)
+    is_there = np.cumsum(leaves, axis=1) - leaves == 0
+    arm = 1 * (eye == 0) if one_treated else person % 2
+    data = pd.DataFrame({"id": person, "visit": visit, "eye": eye, "arm": arm, "y": y.ravel()})
+    return data[is_there[person, visit]]
+
+
+@pytest.mark.parametrize(
+    ("groups", "design", "kind"),
+    [
+        (["id", "eye"], {"rows": 6, "sds": (1, 0, 0.5, 1)}, "continuous"),
+        (["id", "eye"], {"rows": 6, "sds": (1, 0.6, 0.5, 1)}, "binary"),
+        (["id", "eye"], {"rows": 2, "sds": (1, 0.6, 1, 0.6), "one_treated": True}, "continuous"),
+        ("id", {"rows": 3, "sds": (1, 0.9, 0, 0.4)}, "continuous"),
+    ],
+)
+def test_leaving_that_follows_a_whole_visit_gives_no_false_effect(groups, design, kind):
+    data = readings(np.random.default_rng(0), **design)
+    data["y"] = data["y"] > 0 if kind == "binary" else data["y"]
+    result = analyse("y ~ arm * C(visit)", data, groups, time="visit", kind=kind)
+    assert result.coefficients["t"].filter(like=":").abs().max() < 2.5
+    assert "Counting by id" in looks(result)["Drop-out"]
+    assert ("Repeated rows" in looks(result)) == (groups == "id")
+
+
+@pytest.mark.parametrize("between_sites", [0, 5])
+def test_the_code_for_visit_means_gives_the_same_table(between_sites):
+    data = readings(np.random.default_rng(0), 2, (1, 0.6, 1, 0.6), people=120)
+    data["site"], data["id"] = np.divmod(data["id"], 10)
+    data["y"] += between_sites * np.sin(data["site"])
+    question = "cluster-specific" if between_sites else "population-averaged"
+    groups = ["site", "id", "eye"]
+    result = analyse("y ~ arm * visit", data, groups, time="visit", question=question)
+    assert "for id, fitted to the mean of its rows at each visit" in result.methods
+    assert ("intercept for site" in result.methods) == bool(between_sites)
+    exec(result.code, made := {"data": data})
+    pd.testing.assert_frame_equal(made["table"], result.table, atol=1e-6)
+
+
+def test_the_means_of_equal_visits_give_the_same_estimates_as_their_rows():
+    data = readings(np.random.default_rng(0), 3, (1, 0.9, 0, 0.4), people=200)
+    means = data.groupby(["id", "visit"], as_index=False).mean()
+    for covariance in "intercept", "slope", "unstructured":
+        model = {"groups": "id", "covariance": covariance, "time": "visit"}
+        of_rows = depdata.marginal("y ~ arm * visit", data, **model, person="id")
+        of_means = depdata.marginal("y ~ arm * visit", means, **model)
+        assert of_rows.params.tolist() == approx(of_means.params.tolist(), abs=1e-5)
+
+
+def test_people_who_leave_one_by_one_are_not_taken_for_parts_of_their_household():
+    data = readings(np.random.default_rng(0), 1, (1, 0, 0, 1), people=200)
+    result = analyse("y ~ visit", data.assign(home=data["id"] // 2), ["home", "id"], time="visit")
+    assert "Each id contributed" in result.methods and "mean of its" not in result.methods
+
+
+def test_a_season_cannot_take_the_place_of_a_stepped_wedges_periods():
+    clinic, quarter, _ = np.indices((24, 8, 5)).reshape(3, -1)
+    data = pd.DataFrame({"id": clinic, "quarter": quarter, "treated": 1 * (quarter > clinic % 6)})
+    data = data.assign(rainy=quarter % 4 // 2, y=np.random.default_rng(0).normal(quarter))
+    with pytest.raises(ValueError, match="each quarter needs an effect of its own"):
+        analyse("y ~ treated * rainy", data, time="quarter")
+    data["exposure"] = (data["treated"] * (1 + data["rainy"])).astype(str)
+    table = analyse("y ~ exposure", data, time="quarter").table.filter(like="exposure", axis=0)
+    assert table["estimate"].tolist() == approx([0, 0], abs=0.4)  # the trend is 1 a quarter
+
+
+def test_children_who_enter_at_different_ages_have_not_dropped_out():
+    child, year = np.indices((150, 3)).reshape(2, -1)
+    y = np.random.default_rng(0).normal(child % 3)
+    data = pd.DataFrame({"id": child, "age": 6 + child % 5 + year, "y": y})
+    assert "Drop-out" not in looks(analyse("y ~ age", data, time="age"))
+    some_left = data[(year < 2) | (child >= 30)]
+    assert "30 of 150" in looks(analyse("y ~ age", some_left, time="age"))["Drop-out"]
+
+
+def test_a_redcap_export_gives_one_result_however_its_events_and_baselines_lie(tmp_path):
+    clean = visits_near_their_day(1).drop(columns="day")
+    clean["event"] = np.array(["baseline", "week_2", "week_10", "end"])[clean["visit"]]
+
+    def estimates(data):
+        data.to_csv(file := tmp_path / "export.csv", index=False)
+        model = {"categories": {"arm": 0}, "interactions": [("arm", "event")]}
+        return depdata.analyse_file(file, "y", "id", kind="continuous", time="event", **model).table
+
+    once = clean.assign(arm=clean["arm"].where(clean["visit"] == 0))
+    screening = clean[clean["visit"] == 0].assign(event="screening", y=np.nan, arm=np.nan, visit=-1)
+    exports = [
+        clean.assign(event=clean["event"] + "_arm_" + (clean["arm"] + 1).astype(str)),
+        clean.assign(event=clean["event"] + np.where(clean["arm"], " (Arm 2: B)", " (Arm 1: A)")),
+        pd.concat([screening, once]).sort_values(["id", "visit"]),
+        once.assign(arm=once["arm"].mask(once.index == 1, 0)),
+    ]
+    for export in exports:
+        pd.testing.assert_frame_equal(estimates(export), estimates(clean))
+    with pytest.raises(ValueError, match="arm is nearly always on the first row alone, but id 0"):
+        estimates(once.assign(arm=once["arm"].mask(once.index == 1, 1)))
+
+
+def test_the_notebooks_common_baseline_is_the_chapters(tmp_path):
+    seen = depdata.load_visits().dropna()
+    seen = seen.assign(treated=seen["visit"].where(seen["arm"] == "intervention", 0))
+    seen.to_csv(file := tmp_path / "trial.csv", index=False)
+    options = {"kind": "continuous", "time": "visit", "categories": {"treated": 0}}
+    table = depdata.analyse_file(file, "sbp_mmhg", "id", **options).table
+    fit = sm.MixedLM.from_formula("sbp_mmhg ~ C(visit) + C(treated)", seen, groups="id").fit()
+    ours, theirs = (
+        each.filter(like="treated").tolist() for each in (table["estimate"], fit.params)
+    )
+    assert ours == approx(theirs, abs=0.1)
 
 
 def test_clusters_that_skip_a_period_are_not_taken_for_people():
@@ -128,6 +258,7 @@ def test_a_second_measure_of_time_is_pointed_out():
     [
         ("y ~ month + after", True),
         ("y ~ month + I(month >= 12) + since", True),
+        ("y ~ month * after", True),
         ("y ~ month + since", False),
         ("y ~ month + arm * after", False),
     ],
@@ -226,7 +357,7 @@ def test_a_blended_effect_is_found_by_either_clock(time):
 
 def test_time_needs_an_effect_of_its_own():
     data = visits_near_their_day(1)
-    for formula in "y ~ arm:visit", "y ~ arm + arm:C(visit)":
+    for formula in "y ~ arm:visit", "y ~ arm + arm:C(visit)", "y ~ arm + I(arm * visit)":
         with pytest.raises(ValueError, match="Add visit by itself too"):
             analyse(formula, data, time="visit")
     own, each_arms = (

@@ -43,6 +43,7 @@ def test_a_search_leads_to_the_page_and_back_to_the_results(page):
         ("ICC", "recognising/3-icc"),
         ("intraclass correlation", "recognising/3-icc"),
         ("What is a design effect?", "recognising/4-design-effect"),
+        ("clusters_needed", "further/false-positives/4-planning"),
         ("DEFF", "recognising/4-design-effect"),
         ("shrinkage", "linear-mixed/5-clinic-effects"),
         ("BLUP", "linear-mixed/5-clinic-effects"),
@@ -96,6 +97,8 @@ def test_every_term_in_bold_and_every_numbered_item_finds_its_page_first(find, h
         ("centred", "centered"),
         ("modelling", "modeling"),
         ("drop-out", "dropout"),
+        ("Type I error", "type 1 error"),
+        ("AR(1)", "AR1"),
         ("Cluster-Specific", "cluster specific"),
     ],
 )

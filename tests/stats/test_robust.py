@@ -311,13 +311,21 @@ def test_a_penalised_mixed_model_is_refused():
 
 def test_a_prediction_is_never_centred_on_the_new_rows():
     clinics, new = depdata.load_clinics(), pd.DataFrame({"age": [70]})
-    plain, centred, by_hand = (
-        depdata.glmm(f"referred ~ {age}", clinics, "clinic_id")
-        for age in ("age", "center(age)", "I(age - age.mean())")
+    clinics = clinics.sort_values("age")  # so that the first rows are alike, as in long data
+    terms = [
+        "age",
+        "center(age)",
+        "I(age - age.mean())",
+        "I(age > age.median())",
+        "pd.qcut(age, 3)",
+    ]
+    plain, centred, *by_hand = (
+        depdata.glmm(f"referred ~ {age}", clinics, "clinic_id") for age in terms
     )
     assert centred.predict(new).item() == approx(plain.predict(new).item(), rel=1e-4)
-    with pytest.raises(ValueError, match="depends on all the rows together"):
-        by_hand.predict(new)
+    for fit in by_hand:
+        with pytest.raises(ValueError, match="depends on all the rows together"):
+            fit.predict(new)
 
 
 def test_a_known_cluster_under_another_type_is_not_taken_for_a_new_one():
