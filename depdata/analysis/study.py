@@ -1,6 +1,5 @@
 """Check a study's table against its description, and code it for fitting."""
 
-import ast
 import keyword
 import re
 from collections.abc import Mapping
@@ -13,14 +12,14 @@ import patsy
 
 from depdata.analysis.estimand import Estimand
 from depdata.analysis.schedule import Schedule
+from depdata.analysis.time_terms import columns_that_mark_time, require_times_own_effect
 from depdata.spellings import folded, in_full, respellings
 from depdata.stats.arguments import list_some, require_column
-from depdata.stats.design import Design, FormulaTerm
+from depdata.stats.design import Design
 from depdata.stats.formula import columns_named, parse
 from depdata.stats.marginal_model import nested_clusters
 from depdata.stats.outcomes import checked_outcome
 
-MOST_PERIODS = 60
 # A column with one of these names would hide the function that a formula calls by it.
 RESERVED = ("C", "I", "Q", "np")
 
@@ -93,7 +92,7 @@ class Study:
         written = parse(self.formula).terms
         self.terms = [term for term in self.design.terms() if term.factors]
         self.terms.sort(key=lambda term: written.index(list(term.factors)))
-        self._require_times_own_effect()
+        require_times_own_effect(self.terms, self.rows, self.involves_time, time)
         if estimand.kind == "continuous" and len(pd.unique(self.y)) <= 2:
             raise ValueError(f'{self.outcome} has at most two values. Should kind be "binary"?')
 
@@ -276,77 +275,14 @@ class Study:
             self._set(self.smallest, self.levels[-1], code)
 
     def _add_time(self) -> bool:
-        if self.time is None or self.time in self.predictors:
+        if self.time is None or self.time in self.predictors or self.rows[self.time].nunique() == 1:
             return False
-        count = self.rows[self.time].nunique()
-        if count > MOST_PERIODS:
-            raise ValueError(
-                f"{self.time} has {count} different values, too many to enter as a category. As "
-                "the time, give a column that numbers the visits or periods. Or give one of days "
-                "since each person began, and put it among the predictors as a number."
-            )
-        if count == 1:
-            return False
-        self.time_markers = self._columns_that_mark_time()
+        self.time_markers = columns_that_mark_time(
+            self.formula, self.rows, self.time, self.levels[-1]
+        )
         if not self.time_markers:
             self.formula += f" + C({in_formula(self.time)})"
         return not self.time_markers
-
-    def _columns_that_mark_time(self) -> list[str]:
-        """Predictors that follow from the time, as `after` does in `arm * after`."""
-        visits = pd.factorize(self.rows[self.time])[0]
-        first_alike = np.unique(visits, return_index=True)[1][visits]
-        codes = {name: pd.factorize(self.rows[name])[0] for name in self.predictors}
-        markers = [n for n, c in codes.items() if c.any() and np.array_equal(c, c[first_alike])]
-        terms = [list(columns_named(term, self.rows)) for term in parse(self.formula).terms]
-        alone = [name for name in markers if [name] in terms]  # the others repeat no category
-        for name in alone:
-            if not any(name in term and len(term) > 1 for term in terms):
-                raise ValueError(
-                    f"{name} follows from {self.time}, so their effects cannot be told apart. If "
-                    f"{name} only marks time, give it as the time, or put {self.time} in the "
-                    "formula in its place. If it is an intervention that began everywhere at "
-                    "once, its effect includes any change over time."
-                )
-        if alone and (staggered := self._staggered_exposure(alone)):
-            raise ValueError(
-                f"{staggered} changes with {self.time}, so each {self.time} needs an effect of its "
-                f"own. But {alone[0]} follows from {self.time}, and would take their place. Leave "
-                f"{alone[0]} out. To see whether it changes the effect, make one column with a "
-                f"category for the unexposed, and one for the exposed in each {alone[0]}."
-            )
-        return alone
-
-    def _staggered_exposure(self, markers: list[str]) -> str | None:
-        """A yes-or-no predictor that units take up in turn, as in a stepped wedge."""
-        for name in self.predictors:
-            codes, labels = pd.factorize(self.rows[name])
-            if len(labels) == 2:
-                x = pd.Series(codes, self.rows.index)
-                x = x - x.groupby(self.levels[-1]).transform("mean")
-                by_time, by_markers = (
-                    x.groupby([self.rows[each] for each in names], observed=True).transform("mean")
-                    for names in ([self.time], markers)
-                )
-                if (by_time - by_markers).var() > 0.2 * x.var() > 0:
-                    return name
-        return None
-
-    def _require_times_own_effect(self) -> None:
-        """With `arm:visit` alone, and arm as 0 or 1, a change in both arms passes for an effect."""
-
-        def is_scaled(term: FormulaTerm) -> bool:
-            numbers = (code for code, categories in term.factors.items() if categories is None)
-            pieces = (piece for code in numbers for piece in _multiplied(code))
-            named = (list(columns_named([piece], self.rows)) for piece in pieces)
-            return any(names and not self.involves_time(names) for names in named)
-
-        timed = [term for term in self.terms if self.involves_time(term.columns)]
-        if timed and all(map(is_scaled, timed)):
-            raise ValueError(
-                f"The formula has {self.time} only in an interaction, so a change over time that "
-                f"everyone shares would pass for an effect. Add {self.time} by itself too."
-            )
 
     def _rename_reserved(self) -> None:
         for name in RESERVED:
@@ -396,14 +332,6 @@ def _checked_arguments(groups: Any, time: Any, references: Any) -> list[str]:
 
 def _is_column(code: str) -> bool:
     return code.isidentifier() or bool(re.fullmatch(r"""Q\(("[^"]*"|'[^']*')\)""", code))
-
-
-def _multiplied(code: str) -> list[str]:
-    """The two sides of `I(arm * visit)`, or else the code whole."""
-    match ast.parse(code, mode="eval").body:
-        case ast.Call(ast.Name("I"), [ast.BinOp(left, ast.Mult(), right)]):
-            return [ast.unparse(left), ast.unparse(right)]
-    return [code]
 
 
 def _find(value: Any, values: list[Any], column: str, role: str) -> Any:
