@@ -6,6 +6,10 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 GAP, LETTER = r"[-_.,\s]", r"[^\W\d_]"
+DASH = r"[-‐‒–—―−~〜]+|\.{2,}"
+_WORD = rf"[\s_]*(?:{LETTER}+\.?[\s_-]*)?"  # as in "5.1 - Activity 5.3"
+RANGE = rf"[\s_]*(?:{DASH}|(?:up )?to|through|thru|until|till)(?!(?<={LETTER}){LETTER}){_WORD}"
+LIST = rf"\s+|\s*(?:,? ?and|[,;+&/]){_WORD}"
 
 
 def label(activity: str) -> re.Pattern[str]:
@@ -27,21 +31,37 @@ def named_in(text: str, activities: Iterable[str]) -> list[str]:
 def meant_by(text: str, activities: Iterable[str]) -> list[str]:
     """Those that a title or a setting means: 'Activity 5.1', '5.4 and 5.5' or '5.1-5.5'."""
     names = sorted(activities, key=_by_number)
+    text = _with_whole_ends(text, names)
     found = named_in(text, names)
     # "Exam resit" is not also "Exam".
     meant = {a for a in found if not any(a != b and label(a).search(b) for b in found)} or {*found}
     for first, last in pairwise(found):
-        if re.search(rf"{label(first).pattern}\s*(-|–|to)\s*{label(last).pattern}", text, re.I):
+        ends = label(first).pattern, label(last).pattern
+        if any(re.search(RANGE.join(order), text, re.I) for order in (ends, ends[::-1])):
             meant.update(names[names.index(first) : names.index(last) + 1])
     return [name for name in names if name in meant]
 
 
 def meant_exactly_by(text: str, activities: Iterable[str]) -> list[str]:
-    """As `meant_by`, but none if a number in the text is no activity's, as in hw1-3."""
-    names, rest = list(activities), unicodedata.normalize("NFKC", text)
-    for name in sorted(named_in(text, names), key=len, reverse=True):
-        rest = label(name).sub(" ", rest)
-    return [] if re.search(r"\d", rest) else meant_by(text, names)
+    """As `meant_by`, but none if it is in doubt, as in hw1-3 or "5.1 > 5.3"."""
+    names = list(activities)
+    rest = _with_whole_ends(text, names)
+    for name in sorted(named_in(rest, names), key=len, reverse=True):
+        rest = label(name).sub("\0", rest)
+    is_plain = all(re.fullmatch(f"{RANGE}|{LIST}", gap, re.I) for gap in rest.split("\0")[1:-1])
+    return meant_by(text, names) if is_plain and not re.search(r"\d", rest) else []
+
+
+def _with_whole_ends(text: str, activities: list[str]) -> str:
+    """5.1-3 as "5.1 to 5.3". Not 5.1-10% or 5.1-2027, where the number is something else."""
+
+    def whole(found: re.Match[str]) -> str:
+        chapter, first, last = found.groups()
+        is_range = int(first) < int(last) and named_in(f"{chapter}.{last}", activities)
+        return f"{chapter}.{first} to {chapter}.{last}" if is_range else found[0]
+
+    short = rf"(\d+)[._](\d+)(?:{DASH})(?:\1[._])?(\d+)(?![._/-]?\d|\s*(?:%|points|pts|marks))"
+    return re.sub(short, whole, unicodedata.normalize("NFKC", text), flags=re.I)
 
 
 def _by_number(activity: str) -> str:

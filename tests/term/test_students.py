@@ -287,11 +287,25 @@ def test_a_range_in_the_settings_includes_what_lies_between(more):
         ("5.1 and 5.3", "13"),
         ("5.1–5.3, 5.5", "1235"),
         ("5.1, 5.3 TO 5.5", "1345"),
+        ("activity_5_1-activity_5_3", "123"),
+        ("Activity 5.1 - Activity 5.3", "123"),
+        ("Activity 5.1, Activity 5.3", "13"),
+        *((f"5.1{rest}", "123") for rest in ("..5.3", "…5.3", "—5.3", " through 5.3", "-3")),
+        ("5.3-5.1", "123"),
     ],
 )
 def test_ranges_of_activities(text, numbers):
     names = [f"activity_5_{number}" for number in range(1, 7)]
     assert "".join(name[-1] for name in meant_by(text, names)) == numbers
+    assert meant_exactly_by(text, names) == meant_by(text, names)
+
+
+def test_what_only_resembles_a_range_is_none():
+    names = [f"activity_5_{number}" for number in range(1, 7)]
+    for title in "5.1 - 3 March", "5.1-5%", "5.1-4 points", "5.1-2027":
+        assert meant_by(title, names) == names[:1]
+    assert meant_by("5.1 total 5.3", names) == [names[0], names[2]]
+    assert meant_exactly_by("5.1 bis 5.3", names) == meant_exactly_by("5.1-9", names) == []
 
 
 def test_a_range_goes_by_number_and_needs_both_ends():
