@@ -167,6 +167,12 @@ def test_marks_in_the_courses_own_workbook_are_not_written_over(essays):
     assert take_in(essays, essays.course.workbook)[0] == 10
     api.written(essays.course)
     assert [row[2] for row in rows_of(essays) if row[1] == ESSAYS["a1"]] == [2]
+    for mark in 1, 2, 1:  # a new workbook inherits nothing from one that looked the same
+        assert take_in(essays, marked(essays, essays.course.workbook, first=mark))[0] == 8 + mark
+        api.written(essays.course)
+    essays.mark("a1", "written", None)
+    api.written(essays.course)
+    assert take_in(essays, marked(essays, "new.xlsx", first=3))[0] == 11
 
 
 def test_the_courses_own_workbook_is_the_same_file_after_the_course_has_moved(essays):

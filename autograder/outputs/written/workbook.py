@@ -66,7 +66,7 @@ def write_workbook(course: Course, store: Store, results: ClassResults) -> int:
                 if part.name == question.cell and part.text:
                     text = _cell_text(_without_name(part.text, result.student))
                     row = _issue(result, part, text)
-                    key = _key(secret, row)
+                    key = _key(secret, row, issued)
                     issued.setdefault(key, asdict(row))
                     rows.append([key, text, row.mark, row.comment or None, row.note or None])
             if rows:
@@ -105,10 +105,17 @@ def _issue(result: Result, part: Part, text: str) -> IssuedRow:
     )
 
 
-def _key(secret: bytes, row: IssuedRow) -> str:
-    """Letters only, which no spreadsheet takes for a number. Sorting by them shuffles the rows."""
-    code = hmac.digest(secret, repr(row).encode(), "sha256")
-    return "".join("bcdfghjkmnpqrstv"[byte % 16] for byte in code[:12])
+def _key(secret: bytes, row: IssuedRow, issued: dict[str, dict]) -> str:
+    """Letters only, which no spreadsheet takes for a number. Sorting by them shuffles the rows.
+
+    Once something has come back under a key, it belongs to the older workbook, and is not reused.
+    """
+    code = repr(row).encode()
+    while True:
+        code = hmac.digest(secret, code, "sha256")
+        key = "".join("bcdfghjkmnpqrstv"[byte % 16] for byte in code[:12])
+        if key not in issued or not issued[key]["returned"]:
+            return key
 
 
 def _without_name(text: str, student: Student) -> str:
