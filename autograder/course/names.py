@@ -2,7 +2,12 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
+from typing import Generic, TypeVar
+
+Who = TypeVar("Who")
 
 
 def name_words(name: str) -> list[str]:
@@ -39,3 +44,20 @@ def plain_id(id: str) -> str:
     if re.fullmatch(r"(\d+|\d{1,3}([,.\s'’]\d{3})+)([.,]00?)?", id):
         return re.sub(r"[.,]00?$|\D", "", id).lstrip("0") or "0"
     return id
+
+
+class NameIndex(Generic[Who]):
+    """People by respelt names. A name may fit a login, but j.smith is not the login jsmith."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, list[tuple[Who, bool]]] = defaultdict(list)
+
+    def add(self, forms: Iterable[str], who: Who, is_name: bool) -> None:
+        """File someone under these spellings of their name, or else of their login."""
+        for form in filter(None, forms):
+            self._entries[form].append((who, is_name))
+
+    def find(self, forms: Iterable[str], is_name: bool) -> list[Who]:
+        """Those whom these spellings of a name, or else of a login, fit."""
+        fitting = (entry for form in forms for entry in self._entries.get(form, ()))
+        return [who for who, was_name in fitting if is_name or was_name]

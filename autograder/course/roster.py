@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from autograder.course.names import is_full_name, plain_id, run_together, spellings
+from autograder.course.names import NameIndex, is_full_name, plain_id, run_together, spellings
 from autograder.course.settings import StudentSettings
 from autograder.errors import CourseError
 
@@ -96,8 +96,7 @@ class Roster:
         self._handed_in = handed_in
         self._join_moodle_ids()
         self._people: dict[str, list[str]] = defaultdict(list)
-        self._named: dict[str, set[str]] = defaultdict(set)
-        self._login_like_name: dict[str, set[str]] = defaultdict(set)  # ann_lee, for Ann Lee
+        self._named: NameIndex[str] = NameIndex()
         self._with_login: dict[str, set[str]] = defaultdict(set)
         for student in self.students.values():
             self._people[student.person].append(student.id)
@@ -106,9 +105,8 @@ class Roster:
             for login in logins:
                 self._with_login[plain_id(login)].add(student.person)
             for name in student.id, student.name:
-                is_login = name in logins and not is_full_name(name)
-                index = self._login_like_name if is_login else self._named
-                index[run_together(name)].add(student.person)
+                is_name = name not in logins or is_full_name(name)
+                self._named.add([run_together(name)], student.person, is_name)
 
         self.unknown_names: list[str] = []  # Names in the settings that are nobody's.
         self.doubts: dict[str, list[str]] = {}  # Folders that could be any of several students'.
@@ -170,9 +168,8 @@ class Roster:
         return self._settings.get(student.person, [])
 
     def _called(self, text: str) -> list[str]:
-        """A name's parts may come in any order. A login's may not: j.smith is not jsmith."""
-        indexes = [self._named, self._login_like_name] if is_full_name(text) else [self._named]
-        named = {p for each in spellings(text) for index in indexes for p in index.get(each, ())}
+        """Those with this login, or with this name, whichever part of it comes first."""
+        named = set(self._named.find(spellings(text), is_full_name(text)))
         return sorted(named | self._with_login.get(plain_id(text), set()))
 
     def _join_moodle_ids(self) -> None:

@@ -62,7 +62,8 @@ def export_marks(
     prefixes = [(result.attempt.prefix, result) for result in work if result.attempt]
     pages = [("" if is_moodles(prefix) else prefix, result) for prefix, result in prefixes]
     if grade_file:
-        matches = Matches(file := read_grade_file(grade_file, id_column), results)
+        file = read_grade_file(grade_file, id_column, results.students.values())
+        matches = Matches(file, results)
         plan = plan_columns(matches, known, activity, column)
         _fill(exported, grade_file, matches, plan)
         for each in [] if activity or column else wanted:

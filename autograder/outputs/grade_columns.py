@@ -75,14 +75,23 @@ def maximum_of(column: Column) -> float | None:
     """What the file says that the column is out of."""
     if not column.maximum:
         return None
-    # Platforms write 10.000 for ten when they are set to three decimal places.
-    value = number(column.maximum, None if "," in column.maximum else ".")
+    value = _number(column.maximum)
     if value is None:
         raise CourseError(
             f"The maximum of {column.title!r} is {column.maximum!r}, which is not plainly one "
             "number. Download the grade file again, or write it as 10 or 1000."
         )
+    if column.other_maximum and _number(column.other_maximum) != value:
+        raise CourseError(
+            f"{column.title!r} is out of {column.other_maximum} by its title, and out of "
+            f"{column.maximum} by the row below. Correct or delete one of the two."
+        )
     return value or None
+
+
+def _number(maximum: str) -> float | None:
+    """Platforms write 10.000 for ten when they are set to three decimal places."""
+    return number(maximum, None if "," in maximum else ".")
 
 
 def _named_by(title: str, known: dict[str, Assessment]) -> list[Assessment]:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from autograder.course.names import run_together, spellings
+from autograder.course.names import is_full_name, run_together, spellings
 from autograder.course.roster import Student
 from autograder.grading.attention import to_merge
 from autograder.grading.results import Assessment, ClassResults, Result
@@ -79,6 +79,7 @@ class Matches:
         """A folder that fits one student of the downloads may fit two of the whole class."""
         for folder in (alias for alias in student.aliases if alias.is_guessed):
             fitting = [*self.file.with_name(folder.key), *self.file.with_login(folder.key)]
+            fitting += self.file.with_id_like(folder.key, is_full_name(folder.key))
             if len(rows := list({row.line: row for row in fitting}.values())) > 1:
                 work = self._work[student.id]
                 disputed = [r for r in work if r.attempt and r.attempt.student == folder.id]

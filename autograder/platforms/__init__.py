@@ -1,10 +1,11 @@
 """What the learning platforms' downloads and grade files look like: one module a platform."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from autograder.course.labels import named_in
+from autograder.course.roster import Student
 from autograder.errors import CourseError
 from autograder.platforms.base import GradeFile, Platform, Upload
 from autograder.platforms.blackboard import Blackboard
@@ -38,13 +39,18 @@ def identify(
     return max(found.values(), key=len)
 
 
-def read_grade_file(path: Path, id_column: str | None = None) -> GradeFile:
-    """A platform's grade file or, given the title of its id column, any list of the class."""
+def read_grade_file(
+    path: Path, id_column: str | None = None, students: Iterable[Student] = ()
+) -> GradeFile:
+    """A platform's grade file or, given the title of its id column, any list of the class.
+
+    No row of one of these `students` is taken for a heading.
+    """
     try:
         found = _platforms_file(path)
         # A platform knows its own ids best, and takes back only a file of its own shape.
         if id_column and not (found and found.columns and found.knows(id_column)):
-            found = ClassList().read(path, id_column)
+            found = ClassList().read(path, id_column, students)
     except OSError as error:
         raise CourseError(f"Cannot read the grade file {path}: {error.strerror}.") from error
     except ValueError as error:

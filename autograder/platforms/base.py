@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
-from autograder.course.names import plain_id, plain_name, run_together, spellings
+from autograder.course.names import (
+    NameIndex,
+    is_full_name,
+    name_words,
+    plain_id,
+    plain_name,
+    run_together,
+    spellings,
+)
 from autograder.course.roster import Student
 from depdata.spreadsheets import Table
 
@@ -43,6 +51,7 @@ class Column:
     index: int
     title: str
     maximum: str = ""  # As written; empty if the file does not say.
+    other_maximum: str = ""  # In its title, if a row gives `maximum`.
 
 
 @dataclass(frozen=True)
@@ -88,6 +97,10 @@ class GradeFile:
         forms = [("name", plain_name(name)), ("joined", run_together(name))]
         return next((self._index[form] for form in forms if form in self._index), [])
 
+    def with_id_like(self, text: str, is_name: bool) -> list[Person]:
+        """The rows whose id is this name respelt, or is a name that this login respells."""
+        return self._ids_as_names.find([run_together(text.partition("@")[0])], is_name)
+
     def in_team(self, name: str) -> list[Person]:
         """The rows of this team's members."""
         return self._index.get(("team", run_together(name) or name), [])
@@ -97,8 +110,13 @@ class GradeFile:
         index = defaultdict(list)
         for person in self.people:
             logins = [*person.logins, person.key if self.platform.lasting(person.key) else ""]
-            forms = {("key", plain_id(person.key)), ("name", plain_name(person.name))}
-            forms |= {("joined", name) for name in spellings(person.name)}
+            forms = {("key", plain_id(person.key))}
+            # A column called Student may hold logins, which are not respelt.
+            if person.name != person.key or is_full_name(person.name):
+                forms.add(("name", plain_name(person.name)))
+                forms |= {("joined", name) for name in spellings(person.name)}
+            elif len(name_words(person.name)) == 1:
+                forms.add(("name", plain_name(person.name)))
             forms |= {("team", run_together(team) or team) for team in person.teams}
             for login in logins:
                 forms |= {("exact", login), ("login", plain_id(login))}
@@ -107,6 +125,16 @@ class GradeFile:
                 if form[1]:
                     index[form].append(person)
         return dict(index)
+
+    @cached_property
+    def _ids_as_names(self) -> NameIndex[Person]:
+        index: NameIndex[Person] = NameIndex()
+        for person in self.people:
+            if re.search(r"[\d@]", person.key):
+                index.add([plain_id(person.key.partition("@")[0])], person, is_name=False)
+            else:
+                index.add(spellings(person.key), person, is_full_name(person.key))
+        return index
 
 
 class Platform:

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 
-from autograder.course.names import is_full_name, plain_id, run_together, spellings
+from autograder.course.names import is_full_name
 from autograder.course.roster import Student
 from autograder.platforms import base
 from autograder.platforms.base import Column, GradeFile, Person, Platform
-from depdata.spreadsheets import find_table, number
+from depdata.spreadsheets import Table, find_table, number
 
 # "/10", "out of 10", "max 10" and "10 points". A bare "(10)" or "(20%)" may be a year or a weight.
 MAXIMUM = re.compile(
@@ -17,9 +17,15 @@ MAXIMUM = re.compile(
     r"|(?<![\d.,_])(\d+|(?<=[(\[])\d+[.,]\d\d?)\s*(?:points|pts|marks)\s*[)\],;]",
     re.I,
 )
-MAXIMA_ROW = re.compile(r"(points possible|out of|max(imum|\.)?( points| marks?)?):?", re.I)
+OUT_OF_ROW = re.compile(r"(points possible|out of):?", re.I)
+MAXIMUM_ROW = re.compile(r"max(imum|\.)?( points| marks?)?:?", re.I)  # or the best mark, or a name
+STATISTIC_ROW = re.compile(
+    r"(class )?(mean|average|avg|median|min(imum)?|lowest|range|count|s\.?d|std?\.? ?(dev)?"
+    r"|standard deviation)\.?( points| marks?)?:?",
+    re.I,
+)
 MOST_HEADING_ROWS = 3  # under the titles, such as Weight, Due and Out of
-SUMMARY_ROW = re.compile(r"((class|grand) )?(totals?|mean|average|median):?", re.I)
+SUMMARY_ROW = re.compile(r"((class|grand) )?(totals?|mean|average|median|m(in|ax)imum):?", re.I)
 FULL_NAMES = ("Full name", "Student name", "Name", "Student")
 FIRST_NAMES = ("First name", "Given name", "Forename", "First")
 LAST_NAMES = ("Last name", "Family name", "Surname", "Last", "Name")
@@ -34,31 +40,25 @@ class ClassList(Platform):
         "or their full names. For a platform's download, a column called Name will also do."
     )
 
-    def read(self, path: Path, id_column: str) -> GradeFile:
+    def read(self, path: Path, id_column: str, students: Iterable[Student]) -> GradeFile:
         """The list in this file. Every titled column but the ids could take points."""
         table = find_table(path, [id_column])
         key = table.place(id_column)
-        maxima_line, maxima = 0, [""] * len(table.header)
-        for line in list(table.rows)[:MOST_HEADING_ROWS]:
-            cells = base.cells(table.rows[line], range(len(table.header)))
-            # Below the first row, Max may be a student.
-            is_name = line != min(table.rows) and "max" in map(str.casefold, cells)
-            if not (maxima_line or is_name) and any(map(MAXIMA_ROW.fullmatch, cells)):
-                maxima_line, maxima = line, cells
+        halves = base.places(table, *FIRST_NAMES)[:1] + base.places(table, *LAST_NAMES)[:1]
+        names = halves if len(halves) == 2 else base.places(table, *FULL_NAMES)[:1]
+        rows = GradeFile(self, table, [], base.people_in(table, names, [key], []), [key])
+        known = {row.line for student in students for row in self.rows_of(student, rows)}
+        maxima_line = _maxima_line(table, [key, *names], known)
+        maxima = base.cells(table.rows.get(maxima_line, []), range(len(table.header)))
         columns = [
-            Column(index, title.strip(), maxima[index] or self.maximum_in(title))
+            Column(index, title.strip(), *filter(None, [maxima[index], self.maximum_in(title)]))
             for index, title in enumerate(table.header)
             if title.strip() and index != key
         ]
-        halves = base.places(table, *FIRST_NAMES)[:1] + base.places(table, *LAST_NAMES)[:1]
-        names = halves if len(halves) == 2 else base.places(table, *FULL_NAMES)[:1]
         people = [
-            # The ids may themselves be names.
-            person
-            if re.search(r"[\d@]", person.key)
-            else replace(person, logins=tuple(sorted(spellings(person.key))))
-            for person in base.people_in(table, names, [key], [])
-            if person.line != maxima_line and not SUMMARY_ROW.fullmatch(person.key)
+            row
+            for row in rows.people
+            if row.line in known or not (row.line == maxima_line or SUMMARY_ROW.fullmatch(row.key))
         ]
         return GradeFile(self, table, columns, people, [key])
 
@@ -66,11 +66,13 @@ class ClassList(Platform):
         ids = [student.id, student.number, student.email]
         if student.platform not in ("Moodle", "Brightspace"):  # Their keys are in no other list.
             ids.append(student.key)
-        for id in filter(None, ids):
-            if rows := _with_id(file, id, is_name=is_full_name(id)):
-                return rows
         is_name = is_full_name(student.name) or student.platform == "Canvas"
-        return _with_id(file, run_together(student.name), is_name) if student.name else []
+        found = [
+            *(file.with_login(id) for id in ids),
+            file.with_id_like(student.name, is_name),
+            *(file.with_id_like(id, is_full_name(id)) for id in ids),
+        ]
+        return next(filter(None, found), [])
 
     def may_match_by_name(self, student: Student) -> bool:
         return True
@@ -87,13 +89,27 @@ class ClassList(Platform):
         return "100" if re.search(r"[(\[]%[)\]]|\s%$", title.strip()) else ""
 
 
-def _with_id(file: GradeFile, id: str, is_name: bool) -> list[Person]:
-    """A name may be respelt to fit a login, but one login not to fit another: j.smith, jsmith."""
-    return [
-        row
-        for row in file.with_login(id)
-        if is_name
-        or not row.logins  # it was not respelt
-        or is_full_name(row.key)
-        or plain_id(row.key) == plain_id(id.partition("@")[0])
-    ]
+def _maxima_line(table: Table, who: list[int], known: set[int]) -> int:
+    """The line that says what each column is out of, or 0. `known` are the students' lines."""
+    lines = list(table.rows)[: MOST_HEADING_ROWS + 1]
+
+    def label(line: int, pattern: re.Pattern[str]) -> str:
+        """Beside an id or a surname, Max and Min are students."""
+        row = table.rows[line]
+        named = [cell for cell in base.cells(row, who) if re.search(r"[^\W_]", cell)]
+        text = next(filter(pattern.fullmatch, map(str.strip, row)), "").casefold()
+        is_alone = all(map(pattern.fullmatch, named))
+        return text if line not in known and (is_alone or text.endswith("points")) else ""
+
+    for line in lines[:MOST_HEADING_ROWS]:
+        if line not in known and any(OUT_OF_ROW.fullmatch(c.strip()) for c in table.rows[line]):
+            return line
+    for place, line in enumerate(lines[:MOST_HEADING_ROWS]):
+        text = label(line, MAXIMUM_ROW)
+        beside = [label(each, STATISTIC_ROW) for each in lines[max(place - 1, 0) : place + 2]]
+        # "Max points" is a statistic beside "Min points", but not beside a bare "Mean".
+        is_statistic = any(each and each.endswith(text.partition(" ")[2]) for each in beside)
+        # Below the first row, Max may be a student who has handed nothing in.
+        if text and not is_statistic and not (place and text == "max"):
+            return line
+    return 0

@@ -108,6 +108,64 @@ def test_the_maxima_may_stand_below_the_weights_but_max_may_be_a_student(filled)
     assert filled(rows, results, id_column="id")[0][-1][2] == "4"
 
 
+@pytest.mark.parametrize(
+    ("top", "mark"),
+    [
+        ("s_7,Max,Adler,3", "4"),
+        (",Max,Adler,3", "4"),
+        ("Max,,,20", "10"),
+        ("0,Max_points,,20", "10"),
+        (",Maximum,,20", "10"),
+        ("Mean,,,5 Minimum,,,3 Maximum,,,6", "4"),
+        ("Max,,,6 Min,,,3", "4"),
+        ("Min_mark,,,3 Max_mark,,,6", "4"),
+        ("Max_points,,,20 Mean,,,5", "10"),
+        ("Maximum,,,6 Mean,,,5 Out_of,,,20", "10"),
+    ],
+)
+def test_neither_a_student_nor_the_best_mark_gives_the_maximum(filled, top, mark):
+    rows = [line.replace("_", " ").split(",") for line in f"id,First,Last,5.1 {top}".split()]
+    rows += [["s_101", "", "", ""], ["Mean", "", "", "5"]]
+    assert filled(rows, class_of(result(ONE, FIRST, 4)), id_column="id")[0][-2][3] == mark
+
+
+def test_a_students_id_may_be_max(filled):
+    results = class_of(result(ONE, FIRST, 4))
+    results.students["s_101"] = replace(results.students["s_101"], key="max")
+    assert filled([["id", "5.1"], ["Max", "3"]], results, id_column="id")[0][1] == ["Max", "4"]
+
+
+def test_a_title_and_a_row_must_agree_on_the_maximum(filled):
+    rows = [["id", "Essay (/5)", "5.1 (/20)"], ["Out of", "6", "20.0"], ["s_101", "", ""]]
+    assert filled(rows, earning(""), id_column="id")[0][2][2] == "20"
+    rows[1][2] = "10"
+    with pytest.raises(CourseError, match="out of 20 by its title, and out of 10 by the row"):
+        filled(rows, earning(""), id_column="id")
+
+
+@pytest.mark.parametrize("title", ["id", "Student"])
+@pytest.mark.parametrize(
+    ("folder", "id", "mark"),
+    [
+        ("j.smith", "jsmith", ""),
+        ("jsmith", "j.smith", ""),
+        ("j.smith", "smith.j", ""),
+        ("j.smith", "jsmith@example.org", ""),
+        ("a.lee2", "alee2", ""),
+        ("j.smith", "J.Smith@example.org", "4"),
+        ("jo.smith", "Smith, Jo", "4"),
+        ("Jo Smith", "smith.jo", "4"),
+        ("Jo Smith", "josmith@example.org", "4"),
+    ],
+)
+def test_a_name_may_be_respelt_but_a_login_may_not(filled, title, folder, id, mark):
+    results = class_of(result(ONE, FIRST, 4), result(TWO, FIRST, 8))
+    results.students["s_101"] = replace(results.students["s_101"], name=folder, key=folder)
+    assert (
+        filled([[title, "5.1"], [id, ""], ["s_102", ""]], results, id_column=title)[0][1][1] == mark
+    )
+
+
 def test_a_title_that_is_merged_over_several_columns_is_refused(tmp_path):
     book = openpyxl.Workbook()
     for row in ["id", "5.1"], [None, "Days late", "Mark"], ["s_101", 2]:
