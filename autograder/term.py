@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,7 @@ class Term:
     def __init__(self, course: Course, store: Store, progress: Progress) -> None:
         self.course, self.store, self.progress = course, store, progress
         self.settings = load_settings(course)
+        self._last_known = len(store.all("attempt"))  # before this run takes any in
         self.built = self.rebuild()
         take_in_submitted(
             course, store, lambda items: collect(course.collected, *self._known(), items)
@@ -46,7 +48,9 @@ class Term:
         """Read on first use, and again after any step that changes the tasks or the attempts."""
         with open_gradebook(self.course) as book:
             pass  # formgrader waits while it is open, and the rows that Record needs are read
-        return Record(self.course, self.store, self.settings, book)
+        record = Record(self.course, self.store, self.settings, book)
+        record.note_times_given(self._last_known)
+        return record
 
     def rebuild(self) -> list[str]:
         """Rebuild the activities that changed, and return their names."""
@@ -70,15 +74,15 @@ class Term:
     def set_times(self, times: dict[Key, datetime]) -> bool:
         """Keep the times that Moodle's worksheet gives, and say whether any was new.
 
-        Each is the time of the last upload, which need not be the attempt that counts. One that
-        has a time keeps it: a later time is that of an upload that has not been graded.
+        Each is the time of the last upload, which need not be the attempt that counts.
         """
         new: dict[str, datetime] = {}
         for key, time in times.items():
             history = self.record.histories[key]
             own = (each for each in history.attempts if each.prefix == history.counted.prefix)
             uploads = [each for each in own if is_moodles(each.file) and not each.set_aside]
-            new |= {str(last.number): time for last in uploads[-1:] if not last.time}
+            if uploads and (found := self._time_of_last(uploads, time)):
+                new[str(uploads[-1].number)] = found
         self.store.put_all("time", new)
         self._forget_record()
         return bool(new)
@@ -123,6 +127,17 @@ class Term:
         results = self.results()
         write_class_files(self.course, self.store, results, self.settings.checked, self.progress)
         return results
+
+    def _time_of_last(self, uploads: list[Attempt], time: datetime) -> datetime | None:
+        """The time that the last of these lacks, given a worksheet that may be older or newer."""
+        last, aware = uploads[-1], self.settings.aware
+        if last.time:
+            return None  # A later time is that of an upload that has not been graded.
+        downloaded_before = takewhile(lambda each: each.work == last.work, reversed(uploads))
+        if known := next((each.time for each in downloaded_before if each.time), None):
+            return known
+        is_new = all(aware(each.time) < aware(time) for each in uploads if each.time)
+        return time if is_new else None
 
     def _write_worked_solutions(self, built: list[str]) -> None:
         for exam, record in self.store.all("exam").items():

@@ -13,9 +13,10 @@ from pathlib import Path
 from autograder.course.roster import Student
 from autograder.grading.lateness import Deadlines
 from autograder.grading.record import Record
-from autograder.grading.results import Activity, Attention, Cause, Result, Status
+from autograder.grading.results import Activity, Attention, Cause, Lateness, Result, Status
 from autograder.intake.attempt_history import History, Objection
 from autograder.intake.records import Attempt, Completeness, Problem
+from autograder.platforms.moodle import is_moodles
 
 _NAMES_SHOWN = 10
 _TIME = "%H:%M on %d %b %Y"
@@ -141,12 +142,18 @@ def _may_have_given_time(record: Record, student: Student, history: History) -> 
     if not (given := record.personal(student, "handed_in").get(counted.activity)):
         return []
     own = next(each for each in history.attempts if each.number == counted.number)
+    # A notebook that the instructor mended is still the hand-in that it was.
+    sent = [a for a in history.attempts if a.number <= own.number and not a.is_mended]
+    same = {own.work, *[each.work for each in sent if not each.set_aside][-1:]}
+    if record.work_given_time(student, history) in same:
+        return []
 
     def needs_it(other: Attempt) -> bool:
+        if other.work in same or other.is_mended:
+            return False
         if other.time:
             return other.time != own.time and aware(other.time) > aware(given)
-        is_untimed = not other.upload and bool(own.time or own.late)
-        return not other.set_aside and (other.late or is_untimed)
+        return not other.set_aside and (other.late or not other.upload)
 
     return [a for a in history.others if a.completeness >= counted.completeness and needs_it(a)]
 
@@ -167,16 +174,40 @@ def on_time_rows(record: Record, deadlines: Deadlines, result: Result) -> Iterat
             earned = f", and its tests earned {sum(t.points or 0 for t in marking.tasks):g}"
         cost = f"a penalty of {late.penalty:g}" if late.penalty else "its penalty"
         what = f"The late attempt {_attempt(counted)} counts, with {cost}. "
-        what += f"Attempt {_attempt(on_time[-1])} was on time{earned}."
+        when = "was on time" if on_time[-1].time or on_time[-1].upload else "has no hand-in time"
+        what += f"Attempt {_attempt(on_time[-1])} {when}{earned}."
         remedy = _choose(student, on_time[-1])
         yield Attention(Cause.LATE, student.id, result.activity, what, remedy)
 
 
-def untimed_row(result: Result) -> Attention:
+def no_time_rows(deadlines: Deadlines, result: Result) -> Iterator[Attention]:
+    """The rows for work that has no time and no penalty, although something says it is late."""
+    student, counted = result.student, result.attempt
+    if not (counted and deadlines.has_rule) or counted.time:
+        return
+    row = partial(Attention, Cause.LATE, student.id, result.activity, about=counted.work)
+    if counted.late and deadlines.is_extended(student, result.activity):
+        what = "The platform marks it as late but gives no time. The student has an extension, so "
+        yield row(
+            f"{what}no penalty was taken, but it may have come after that.", _give_time(result)
+        )
+    earlier = [a for a in result.other_attempts if a.number < counted.number and is_moodles(a.file)]
+    if is_moodles(counted.file) and any(deadlines.lateness(student, each) for each in earlier):
+        what = "It replaces work that was late, and has no time of its own yet."
+        remedy = f"Export with a new grading worksheet, which may have it. {_give_time(result)}"
+        yield row(what, remedy, pending=True)
+
+
+def unknown_penalty_row(result: Result, late: Lateness) -> Attention:
     """The row for work whose penalty cannot be worked out."""
     what = "The platform marks it as late but gives no time, and your penalty is by the day."
-    student, remedy = result.student.id, _give_time(result)
-    return Attention(Cause.LATE, student, result.activity, what, remedy, pending=True)
+    remedy = _give_time(result)
+    give_due = f"Give {result.activity} a due date under [due] in settings.toml."
+    if late.lacks_due:
+        what, remedy = "The platform marks it as late, but there is no due date.", give_due
+    elif not late.due:
+        remedy = f"{give_due} {remedy}"
+    return Attention(Cause.LATE, result.student.id, result.activity, what, remedy, pending=True)
 
 
 def to_merge(student: str, other: str) -> str:
@@ -243,15 +274,16 @@ def class_rows(
     untimed = defaultdict(list)
     for each in results if deadlines.has_rule else ():
         if each.attempt and not each.attempt.time and each.status != Status.EXCUSED:
-            is_known = deadlines.has_own_rule if each.attempt.late else each.attempt.upload
-            extension = deadlines.extension(each.student, each.activity)
-            if not (is_known or extension) and deadlines.due(each.activity):
+            is_known = bool(each.attempt.upload)
+            if each.attempt.late:  # with an extension, it has a row of its own
+                is_known = deadlines.has_own_rule or not each.late
+            if not is_known and deadlines.due_for(each.student, each.activity):
                 untimed[each.activity].append(each.student.label)
     for activity, names in untimed.items():
         what = f"No hand-in time is known, so no penalty was taken, for {_first_few(names)}."
         remedy = (
             "Give any late student's time as `handed_in` in settings.toml. "
-            "Moodle's times come with the worksheet that you export."
+            "Moodle's times come with the worksheet that you export, if it is as new as the work."
         )
         yield Attention(Cause.LATE, None, activity, what, remedy)
 

@@ -30,9 +30,24 @@ class Deadlines:
         """The class's due date, if it has one."""
         return self.dates.get(activity) or self._book.assignments[activity].due
 
-    def extension(self, student: Student, activity: str) -> datetime | None:
-        """The student's own due date, if settings.toml gives one."""
-        return self._record.personal(student, "extension").get(activity)
+    def due_for(self, student: Student, activity: str, in_utc: bool = False) -> datetime | None:
+        """The later of the class's date and the student's extension, which it may have passed.
+
+        formgrader keeps no zone: its date is on the course's clock, unless `in_utc`.
+        """
+        dates = [self._record.personal(student, "extension").get(activity)]
+        if activity in self.dates:
+            dates.append(self.dates[activity])
+        elif due := self._book.assignments[activity].due:
+            submission = self._book.submissions.get((student.id, activity))
+            due += submission.extension if submission else timedelta()
+            dates.append(due.replace(tzinfo=UTC) if in_utc else due)
+        return max((self._settings.aware(due) for due in dates if due), default=None)
+
+    def is_extended(self, student: Student, activity: str) -> bool:
+        """Whether the student has longer than the class."""
+        own, due = self.due_for(student, activity), self.due(activity)
+        return own is not None and (due is None or own > self._settings.aware(due))
 
     def is_ahead(self, due: datetime | None) -> bool:
         """Whether there is a due date, and it has yet to pass."""
@@ -41,18 +56,11 @@ class Deadlines:
     def lateness(self, student: Student, attempt: Attempt) -> Lateness | None:
         """None if the work was on time, or if nothing says that it was not."""
         activity, time = attempt.activity, attempt.time
-        extended = self.extension(student, activity)
         if time is None:
-            return Lateness(self.due(activity), None) if attempt.late and not extended else None
-        dates = [self._settings.aware(due) for due in (extended, self.dates.get(activity)) if due]
-        if activity not in self.dates and (due := self._book.assignments[activity].due):
-            submission = self._book.submissions.get((student.id, activity))
-            due += submission.extension if submission else timedelta()
-            # formgrader keeps no zone: its date is in UTC, or else on the platform's clock.
-            dates.append(due.replace(tzinfo=UTC) if time.tzinfo else self._settings.aware(due))
-        if not dates:
-            return None
-        due = max(dates)  # the class's date may have moved past an extension
+            is_late = attempt.late and not self.is_extended(student, activity)
+            return Lateness(self.due(activity), None) if is_late else None
+        if (due := self.due_for(student, activity, in_utc=bool(time.tzinfo))) is None:
+            return Lateness(None, None, lacks_due=True) if attempt.late and self.has_rule else None
         seconds = self._settings.aware(time).timestamp() - due.timestamp()
         is_late = seconds > 60 * self._rule.grace_minutes
         # By the clock on the wall, so that the end of summer time adds no day.
@@ -63,6 +71,8 @@ class Deadlines:
         self, student: Student, late: Lateness, points: float, out_of: float
     ) -> float | None:
         """The points to take off. None if that depends on a time that nobody has given."""
+        if late.lacks_due:
+            return None
         if self.has_own_rule:
             if late.seconds is None and self._rule.percent_a_day:
                 return None

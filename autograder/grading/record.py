@@ -130,6 +130,27 @@ class Record:
             found |= own
         return found
 
+    def note_times_given(self, last_known: int) -> None:
+        """Remember the work that each new `handed_in` is about, since the line does not say.
+
+        That is not known if the work came in this run, after attempt number `last_known`.
+        """
+        for (id, _), history in self.histories.items():
+            name = self._time_given(self.roster.students[id], history)
+            if name and self.store.get("handed in", name) is None:
+                work = history.counted.work
+                is_known = any(a.work == work and a.number <= last_known for a in history.attempts)
+                self.store.put("handed in", name, work if is_known else "")
+
+    def work_given_time(self, student: Student, history: History) -> str:
+        """The work that counted when its `handed_in` was written. Empty if that is not known."""
+        return self.store.get("handed in", self._time_given(student, history), "")
+
+    def _time_given(self, student: Student, history: History) -> str:
+        """A `handed_in`'s name in the store. An attempt's number outlasts a change of name."""
+        time = self.personal(student, "handed_in").get(history.counted.activity)
+        return f"{history.attempts[0].number}/{time}" if time else ""
+
     def _read_roster(self, book: Gradebook) -> Roster:
         handed_in: dict[str, dict[str | None, bool]] = defaultdict(dict)
         for attempt in sorted(self.attempts, key=lambda each: not each.is_stray):

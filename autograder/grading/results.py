@@ -91,6 +91,7 @@ class Lateness:
     seconds: float | None  # None where the platform says "late" and gives no time
     penalty: float = 0  # the points taken off; 0 while the total is pending
     days: int = 0  # that were begun, where the time is known
+    lacks_due: bool = False  # the platform says "late", and the time has no date to be set against
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,7 @@ class Result:
     attempt: Attempt | None = None  # the one that counts
     other_attempts: tuple[Attempt, ...] = ()  # different work that does not count, oldest first
     handed_in: datetime | None = None
+    last_upload: datetime | None = None  # the latest time of any attempt, on the same clock
     late: Lateness | None = None
     is_awaited: bool = False  # it is missing, but the student's due date has not passed
     notes: tuple[str, ...] = ()  # for student and instructor: which file counted, any penalty

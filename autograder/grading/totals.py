@@ -141,8 +141,8 @@ class _Totals:
         elif unread:
             yield replace(result, status=Status.PENDING, attention=tuple(unread))
         elif activity.is_set and person in self.people:
-            dates = self.deadlines.extension(student, activity.name), activity.due
-            yield replace(result, is_awaited=any(map(self.deadlines.is_ahead, dates)))
+            due = self.deadlines.due_for(student, activity.name)
+            yield replace(result, is_awaited=self.deadlines.is_ahead(due))
 
     def _result(self, student: Student, name: str, of: Assessment) -> Result:
         record, activity = self.record, self.activities[name]
@@ -160,6 +160,7 @@ class _Totals:
             *result.attention,
             *attention.result_rows(record, result, activity, problems),
             *attention.on_time_rows(record, self.deadlines, result),
+            *attention.no_time_rows(self.deadlines, result),
         )
         return replace(result, notes=notes, attention=rows)
 
@@ -173,8 +174,9 @@ class _Totals:
             raw = round(sum((part.points or 0) + part.extra_credit for part in parts), 6)
         if late and raw is not None:
             if (penalty := self.deadlines.penalty(student, late, raw, result.out_of)) is None:
-                rows = [*rows, attention.untimed_row(result)]
+                rows = [*rows, attention.unknown_penalty_row(result, late)]
             late = replace(late, penalty=penalty or 0)
+        times = (each.time for each in (attempt, *history.attempts) if each.time)
         return replace(
             result,
             raw_points=raw,
@@ -183,6 +185,7 @@ class _Totals:
             attempt=attempt,
             other_attempts=tuple(history.others),
             handed_in=attempt.time and self.deadlines.on_clock(attempt.time),
+            last_upload=max(map(self.deadlines.on_clock, times), default=None),
             late=late,
             attention=tuple(rows),
         )

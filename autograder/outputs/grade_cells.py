@@ -147,9 +147,8 @@ def _on_times(platform: str, person: Person, work: list[Result]) -> Iterator[str
             f"{platform} says {person.late!r}, and no penalty was taken. For one, set the due "
             "date and the late rule in settings.toml."
         )
-    times = [result.handed_in for result in work if result.handed_in]
-    is_chosen = any(result.other_attempts for result in work)
-    if person.handed_in and times and person.handed_in > max(times) and not is_chosen:
+    times = [result.last_upload for result in work if result.last_upload]
+    if person.handed_in and times and person.handed_in > max(times):
         yield (
             f"{platform} has a later upload than the one that was graded. If it is to count, "
             "download the work again, and grade it."

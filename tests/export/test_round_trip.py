@@ -143,9 +143,22 @@ def test_moodles_time_belongs_to_the_upload_that_it_was_given_for(room, capsys):
     assert export(room, on_time) == export(room, late) == ["7.5"]
     assert "later upload than the one that was graded" in capsys.readouterr().out
     grade(room, {name: room.work()})
+    export(room, on_time)  # an old worksheet
+    assert "No hand-in time is known" in capsys.readouterr().out
     assert export(room, late) == ["10"]
+    assert "later upload" not in capsys.readouterr().out
+    later = [late[0], [*late[1][:7], "Tuesday, 3 March 2026, 9:00 AM", *late[1][8:]]]
+    room.grade({name: room.work()})  # the same upload, in another download
+    assert export(room, later) == ["10"]
+    assert "later upload" in capsys.readouterr().out
 
     edit(room.course.submitted("Student-One_101", "sums"), "x * x", "x ** 2")
     assert room.grade() == {"Student-One_101": 4}
+    settings = room.course.settings.read_text("utf-8")
     room.follow(room.rows[0])
     assert export(room, late) == ["7.5"]
+    assert "later upload" not in capsys.readouterr().out
+
+    room.settings(settings)
+    assert room.grade({name: room.work(last="n = 3")}) == {"Student-One_101": None}
+    assert (export(room, late), export(room, later)) == ([""], ["10"])

@@ -65,6 +65,14 @@ def test_no_penalty_is_guessed_where_there_is_no_time(term):
     term.follow(term.rows[0])
     edit(term.course.settings, "YYYY-MM-DD HH:MM", "2027-03-02 18:00")
     assert (term.grade(), term.rows) == ({"leeann_101": 4, "kimjo_102": 8}, [])
+    edit(term.course.settings, 'sums = "2027-03-01 17:00"', "")
+    assert term.grade()["leeann_101"] is None and "[due]" in term.rows[0].remedy
+
+    flat = RULE.replace("12.5", "0") + "[students.leeann_101]\nextension.sums = "
+    term.settings(f'{flat}"2027-03-01 17:00"')  # no later than the class's date
+    assert (term.grade()["leeann_101"], term.rows) == (6, [])
+    term.settings(f'{flat}"2027-03-02 17:00"')
+    assert (term.grade()["leeann_101"], term.causes) == (8, [("leeann_101", Cause.LATE)])
     term.settings(RULE.replace("12.5", "0"))
     assert term.grade({"kimjo/b.ipynb": term.work(**WRONG)}) == {"leeann_101": 6, "kimjo_102": 3}
     assert [(row.cause, "kimjo" in row.what) for row in term.rows] == [(Cause.LATE, True)]
@@ -146,6 +154,11 @@ def test_a_time_given_by_hand_does_not_pass_to_a_later_attempt_unasked(term):
 def test_a_time_given_for_a_folder_does_not_pass_to_a_later_upload_unasked(term):
     term.settings(f'{RULE}[students.ann]\nhanded_in.sums = "2027-03-01 17:00"')
     assert term.grade({"ann/a.ipynb": term.work(**WRONG)}) == {"ann": 3}
+    assert term.grade({"ann/b.ipynb": term.work()}) == term.grade() == {"ann": None}
+    edit(term.course.settings, '.sums = "2027-03-01 17:00"', '.sums = "2027-03-02 09:00"')
+    assert term.grade() == {"ann": 5}  # this time was given after it came
+    edit(term.course.submitted("ann", "sums"), "x * x", "x ** 2")
+    assert term.grade() == {"ann": 5}
     assert term.grade(term.dated("ann", "2027-03-19 09:00:00")) == {"ann": None}
 
 
