@@ -187,10 +187,9 @@ def no_time_rows(deadlines: Deadlines, result: Result) -> Iterator[Attention]:
         return
     row = partial(Attention, Cause.LATE, student.id, result.activity, about=counted.work)
     if counted.late and deadlines.is_extended(student, result.activity):
-        what = "The platform marks it as late but gives no time. The student has an extension, so "
-        yield row(
-            f"{what}no penalty was taken, but it may have come after that.", _give_time(result)
-        )
+        what = "The platform marks it as late but gives no time. No penalty was taken, "
+        what += "as the student has an extension, but the work may have come after that too."
+        yield row(what, _give_time(result))
     earlier = [a for a in result.other_attempts if a.number < counted.number and is_moodles(a.file)]
     if is_moodles(counted.file) and any(deadlines.lateness(student, each) for each in earlier):
         what = "It replaces work that was late, and has no time of its own yet."

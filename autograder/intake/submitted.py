@@ -17,7 +17,8 @@ from autograder.intake.tree import Item, open_tree
 
 STAMP = "timestamp.txt"
 # The store's "filed" says, for each STUDENT/ACTIVITY: "seen", a digest of its files when last
-# read; "holds", the number of the attempt in it; "is_ours", whether we wrote what is there.
+# read; "holds", the number of the attempt in it; "is_ours", whether we wrote what is there;
+# "stamp", the time that we wrote, which may be a `handed_in` and not the attempt's own.
 # "seen" is None while we write, so that what a killed run leaves is never taken for a hand-in.
 
 
@@ -46,7 +47,8 @@ def take_in_submitted(course: Course, store: Store, read: Callable[[list[Item]],
     only_touched = set()  # as by copying the course
     for attempt in found:
         before = held.get(_folder(attempt))
-        is_same_hand_in = before and in_utc(attempt.time) in (None, in_utc(before.time))
+        time, ours = in_utc(attempt.time), filed.get(_folder(attempt), {}).get("stamp")
+        is_same_hand_in = before and (time in (None, in_utc(before.time)) or str(time) == ours)
         if not (before and is_same_hand_in and before.activity == attempt.activity):
             intake.attempts.append(attempt)
         elif attempt.work != before.work:
@@ -88,8 +90,8 @@ def file_counted(course: Course, store: Store, counted: Mapping[tuple[str, str],
         if not filed.get(path, {}).get("is_ours"):
             _set_aside(course, path)
     entries: dict[str, dict[str, Any]] = {
-        path: {"seen": None, "holds": attempt.number, "is_ours": True}
-        for path, attempt in due.items()
+        path: {"seen": None, "holds": each.number, "is_ours": True, "stamp": str(in_utc(each.time))}
+        for path, each in due.items()
     }
     store.put_all("filed", entries)
     for path in gone:

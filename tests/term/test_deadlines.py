@@ -159,7 +159,7 @@ def test_a_time_given_for_a_folder_does_not_pass_to_a_later_upload_unasked(term)
     assert term.grade() == {"ann": 5}  # this time was given after it came
     edit(term.course.submitted("ann", "sums"), "x * x", "x ** 2")
     assert term.grade() == {"ann": 5}
-    assert term.grade(term.dated("ann", "2027-03-19 09:00:00")) == {"ann": None}
+    assert term.grade(term.dated("ann", "2027-03-19 09:00:00", last="n = 3")) == {"ann": None}
 
 
 def test_an_extension_holds_beside_formgraders_date_in_another_zone(term):
