@@ -59,17 +59,11 @@ def update_gradebook(record: Record, entries: list[Entry]) -> ClassResults:
     markings = {key: record.marking(each.counted) for key, each in record.histories.items()}
     sheets = hand_marks.load_mark_sheets(store)
     members = record.roster.members()
-    # Once a `same_as` is deleted, what was entered under the other name goes back with the work.
-    former = {
-        (sheet.came_under, activity): id
-        for (id, activity), sheet in sheets.items()
-        if (id, activity) not in record.histories
-    }
     marked = {}
     with open_gradebook(course) as book:
-        for entry in entries:
-            hand_marks.enter(book, sheets, entry)
         hand_marks.note_entries(book, sheets, {})
+        hand_marks.enter(book, sheets, entries)
+        marked_under = hand_marks.marked_under(sheets)
         gone = _remove_unowned(record, book, sheets, members)
         for key, marking in markings.items():
             if marking is None:
@@ -80,18 +74,22 @@ def update_gradebook(record: Record, entries: list[Entry]) -> ClassResults:
             cells = [*submission.grades, *submission.comments]
             sheet.show(attempt.work, hand_marks.answer_digests(marking, attempt.work, cells))
             sheet.came_under = attempt.student
-            ids = [former.get((attempt.student, key[1]), ""), *(a.id for a in student.aliases)]
-            merged = {id: sheets[id, key[1]] for id in ids if (id, key[1]) in sheets}
-            hand_marks.restore(book, submission, sheet, merged)
+            # Entries follow the work when a `same_as` is added, changed or deleted.
+            ids = {each.student for each in record.histories[key].attempts}
+            owners = {owner for id in ids for owner in marked_under.get((id, key[1]), ())}
+            others = {id: sheets[id, key[1]] for id in sorted(owners - {student.id})}
+            hand_marks.restore(book, submission, sheet, others, ids)
             marked[key] = parts_of(*key, marking, sheet, book.assignments[attempt.activity].maxima)
             book.change(submission.row, timestamp=stored_time(in_utc(attempt.time)))
             _write_marks(book, submission, sheet, *marked[key])
+        hand_marks.keep_written(store, sheets)
 
     for key in gone:
         for path in course.autograded(*key), course.feedback(*key):
             remove_folder(path.parent)
     for key in marked:
         _write_autograded(record, key, sheets[key])
+        sheets[key].written = {}
     # Saved last: until formgrader shows the new answers, what is entered is about the old.
     hand_marks.save_mark_sheets(store, sheets)
     results = class_results(record, book, marked)

@@ -2,10 +2,12 @@
 
 formgrader writes without telling us. So each run first notes what has been entered, against the
 answers that formgrader was showing. An entry counts only while that answer is the student's.
+Entries are remembered by answer, and the latest one on an answer comes back when the answer does.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from autograder.course.files import digest
@@ -14,6 +16,7 @@ from autograder.course.store import Store
 from autograder.grading.marks import Marking
 
 _COLUMNS = {"mark": ("manual_score", "extra_credit"), "comment": ("manual_comment",)}
+_ENTRIES = ("entered", "earlier")  # the fields of a MarkSheet that hold them
 
 
 class Entry(NamedTuple):
@@ -29,14 +32,16 @@ class Entry(NamedTuple):
 
 @dataclass
 class Entered:
-    """A hand mark with its extra credit, or a comment."""
+    """A hand mark with its extra credit, or a comment. With no values, the deletion of one."""
 
     values: list  # as in _COLUMNS
     answer: str  # the digest of the answer or of the whole work; empty if that is not known
     row: str  # its gradebook row, to tell an entry that was deleted from a row that was lost
     out_of: float = 0
+    order: int = 0  # higher for a later entry, on whichever sheet
+    came_under: str = ""  # the id under which the work that was shown had been handed in
     is_queried: bool = False  # we have asked in formgrader for it to be confirmed
-    merged_from: str = ""  # the merged student on whose work it was entered
+    copied_from: str = ""  # the student on whose sheet it was entered, if not on this one
 
 
 @dataclass
@@ -46,7 +51,10 @@ class MarkSheet:
     work: str = ""
     answers: dict[str, str] = field(default_factory=dict)  # digests, by cell
     entered: dict[str, Entered] = field(default_factory=dict)  # by "mark/CELL" or "comment/CELL"
-    holds: dict[str, list[str]] = field(default_factory=dict)  # the answer's digest, and a reason
+    # Those that formgrader no longer shows, by "mark/CELL/ANSWER" or "comment/CELL/ANSWER".
+    earlier: dict[str, Entered] = field(default_factory=dict)
+    holds: dict[str, str] = field(default_factory=dict)  # reasons, by "CELL/ANSWER"
+    written: dict[str, list] = field(default_factory=dict)  # see `keep_written`
     row: str = ""  # of the submission in the gradebook
     extension: str | None = None  # as granted through nbgrader
     notebook: str = ""  # a digest of what is in autograded/
@@ -64,6 +72,34 @@ class MarkSheet:
                 entered.answer = answers.get(name.partition("/")[2], entered.answer)
         self.work, self.answers = work, answers
 
+    def place(self, cell: str) -> str:
+        """The cell with the answer that it shows, as "CELL/ANSWER"."""
+        return f"{cell}/{self.answers.get(cell, self.work)}"
+
+    def put(self, name: str, new: Entered | None) -> None:
+        """Make this the cell's entry, and remember the one that it takes the place of."""
+        if (old := self.entered.pop(name, None)) and not old.copied_from:
+            self.earlier[f"{name}/{old.answer}"] = old
+        if new and not _is_empty(new.values):
+            self.entered[name] = new
+        elif new and not new.copied_from:
+            self.earlier[f"{name}/{new.answer}"] = new
+
+    def note(self, kind: str, cell: str, row: Row, out_of: float, order: int) -> None:
+        """Record what a person has just put in this row, or taken out of it."""
+        answer = self.answers.get(cell, self.work)
+        new = Entered(_values(kind, row), answer, row["id"], out_of, order, self.came_under)
+        self.put(f"{kind}/{cell}", new)
+        if kind == "mark" and not _is_empty(new.values):
+            self.holds.pop(self.place(cell), None)
+
+    def made_on(self, name: str, answer: str, work: str) -> Entered | None:
+        """The last entry that was made on this sheet about this answer, or about all this work."""
+        found = self.entered.get(name)
+        if found and found.answer in (answer, work) and not found.copied_from:
+            return found
+        return self.earlier.get(f"{name}/{answer}")
+
 
 MarkSheets = dict[tuple[str, str], MarkSheet]
 
@@ -72,21 +108,37 @@ def load_mark_sheets(store: Store) -> MarkSheets:
     """Every mark sheet in the store, by student and activity."""
     sheets = {}
     for name, kept in store.all("mark sheet").items():
-        entered = {key: Entered(**each) for key, each in kept["entered"].items()}
+        entries = {part: {k: Entered(**v) for k, v in kept[part].items()} for part in _ENTRIES}
         student, _, activity = name.rpartition("/")
-        sheets[student, activity] = MarkSheet(**kept | {"entered": entered})
+        sheets[student, activity] = MarkSheet(**kept | entries)
     return sheets
 
 
 def save_mark_sheets(store: Store, sheets: MarkSheets) -> None:
     """Keep these sheets in the store."""
-    store.put_all(
-        "mark sheet",
-        {
-            "/".join(key): vars(each) | {"entered": {k: asdict(v) for k, v in each.entered.items()}}
-            for key, each in sheets.items()
-        },
-    )
+    plain = {}
+    for key, sheet in sheets.items():
+        fields = vars(sheet)
+        entries = {part: {k: vars(v) for k, v in fields[part].items()} for part in _ENTRIES}
+        plain["/".join(key)] = fields | entries
+    store.put_all("mark sheet", plain)
+
+
+def keep_written(store: Store, sheets: MarkSheets) -> None:
+    """Save only what `restore` wrote, so that after a crash it is not taken for a person's."""
+    if written := {key: sheet.written for key, sheet in sheets.items() if sheet.written}:
+        kept = defaultdict(MarkSheet, load_mark_sheets(store))
+        save_mark_sheets(store, {key: replace(kept[key], written=written[key]) for key in written})
+
+
+def marked_under(sheets: MarkSheets) -> dict[tuple[str, str], set[str]]:
+    """For the id that work came under and its activity, the students as whose it was marked."""
+    found = defaultdict(set)
+    for (student, activity), sheet in sheets.items():
+        for entered in *sheet.entered.values(), *sheet.earlier.values():
+            if not entered.copied_from:
+                found[entered.came_under, activity].add(student)
+    return found
 
 
 def answer_digests(marking: Marking, work: str, cells: list[str]) -> dict[str, str]:
@@ -102,8 +154,10 @@ def answer_digests(marking: Marking, work: str, cells: list[str]) -> dict[str, s
 
 def note_entries(book: Gradebook, sheets: MarkSheets, maxima: dict[str, dict[str, float]]) -> None:
     """Note what was entered since the last run. `maxima` are the points as that run left them."""
+    order = _next_order(sheets)
     for (student, activity), submission in book.submissions.items():
         sheet = sheets.setdefault((student, activity), MarkSheet())
+        sheet.came_under = sheet.came_under or student
         if sheet.row == submission.row["id"] or submission.row["extension"]:
             sheet.row, sheet.extension = submission.row["id"], submission.row["extension"]
         out_of = book.assignments[activity].maxima | maxima.get(activity, {})
@@ -112,18 +166,14 @@ def note_entries(book: Gradebook, sheets: MarkSheets, maxima: dict[str, dict[str
             if kind == "mark" and row["manual_score"] == 0 == out_of[cell]:
                 # Full credit and No credit both give 0 out of 0, which says nothing.
                 book.change(row, manual_score=None)
-            values = _values(kind, row)
-            old = sheet.entered.get(name)
-            if values.count(None) == len(values):
-                if old and old.row == row["id"]:
-                    del sheet.entered[name]
-            elif (
-                not old or old.values != values or old.is_queried and not row["needs_manual_grade"]
-            ):
-                answer = sheet.answers.get(cell, sheet.work)
-                sheet.entered[name] = Entered(values, answer, row["id"], out_of.get(cell, 0))
-                if kind == "mark":
-                    sheet.holds.pop(cell, None)
+            values, old = _values(kind, row), sheet.entered.get(name)
+            if _is_empty(values):
+                is_new = old and old.row == row["id"]
+            else:
+                is_confirmed = old and old.is_queried and not row["needs_manual_grade"]
+                is_new = not old or old.values != values or is_confirmed
+            if is_new and values != sheet.written.get(name):
+                sheet.note(kind, cell, row, out_of.get(cell, 0), order)
 
 
 def catch_up(book: Gradebook, sheets: MarkSheets) -> None:
@@ -136,60 +186,96 @@ def catch_up(book: Gradebook, sheets: MarkSheets) -> None:
         book.change(submission.row, extension=sheet.extension or submission.row["extension"])
         for kind, cell, row in _rows(submission):
             found, later = _values(kind, row), sheet.entered.get(f"{kind}/{cell}")
-            is_empty = found.count(None) == len(found)
-            if kind == "mark" and not is_empty and not (later and later.values == found):
+            if kind == "mark" and not _is_empty(found) and not (later and later.values == found):
                 was = f"was {_shown(later.values)}" if later else "had no mark"
                 reason = (
                     f"an older gradebook.db gives {_shown(found)}, but it {was} at the last run."
                 )
-                sheet.holds[cell] = [sheet.answers.get(cell, sheet.work), reason]
+                sheet.holds[sheet.place(cell)] = reason
             if later or kind == "mark":
                 values = later.values if later else [None, None]
                 book.change(row, **dict(zip(_COLUMNS[kind], values, strict=True)))
             if later:
                 later.row = row["id"]
-                if kind == "mark" and (later.is_queried or cell in sheet.holds):
+                if kind == "mark" and (later.is_queried or sheet.place(cell) in sheet.holds):
                     later.is_queried = True
                     book.change(row, needs_manual_grade=1)
 
 
 def restore(
-    book: Gradebook, submission: Submission, sheet: MarkSheet, merged: dict[str, MarkSheet]
+    book: Gradebook,
+    submission: Submission,
+    sheet: MarkSheet,
+    others: dict[str, MarkSheet],
+    ids: set[str],
 ) -> None:
-    """Put back the entries of rows that were lost, and copy those of the students merged in."""
+    """Give each row the latest entry on its answer, or else the one that it had.
+
+    The student's attempts came under `ids`, and `others` are the other sheets that had them.
+    """
     book.change(submission.row, extension=sheet.extension)
     sheet.row = submission.row["id"]
     for kind, cell, row in _rows(submission):
         name = f"{kind}/{cell}"
-        if name in sheet.entered and sheet.entered[name].merged_from not in ("", *merged):
-            del sheet.entered[name]
-            book.change(row, **dict.fromkeys(_COLUMNS[kind]))
-        for student, other in merged.items():
-            found = other.entered.get(name)
-            is_on_this = found and found.answer in (sheet.answers[cell], sheet.work)
-            if found and is_on_this and found.row and name not in sheet.entered:
-                sheet.entered[name] = replace(
-                    found, answer=sheet.answers[cell], merged_from=student
-                )
-                found.row = ""  # It is copied once, so that it can be deleted afterwards.
-        if (entered := sheet.entered.get(name)) and entered.row != row["id"]:
-            book.change(row, **dict(zip(_COLUMNS[kind], entered.values, strict=True)))
+        _recall(kind, cell, sheet, others, ids)
+        entered = sheet.entered.get(name)
+        if entered and entered.came_under == submission.row["student_id"]:
+            entered.copied_from = ""  # It is back with the work that it was made on, for good.
+        values = entered.values if entered else [None] * len(_COLUMNS[kind])
+        if _values(kind, row) != values:
+            book.change(row, **dict(zip(_COLUMNS[kind], values, strict=True)))
+            sheet.written[name] = values
+        if entered and entered.row != row["id"]:
             entered.row, entered.is_queried = row["id"], False
 
 
-def enter(book: Gradebook, sheets: MarkSheets, entry: Entry) -> None:
-    """Write an entry as formgrader would. The next `note_entries` takes it as new."""
-    submission = book.submissions[entry.student, entry.activity]
-    sheet = sheets[entry.student, entry.activity]
-    if entry.hold:
-        sheet.holds[entry.cell] = [sheet.answers[entry.cell], entry.hold]
-    elif entry.points is not None:
-        book.change(submission.grades[entry.cell], manual_score=entry.points, needs_manual_grade=0)
-        sheet.entered.pop(f"mark/{entry.cell}", None)
-        sheet.holds.pop(entry.cell, None)
-    if entry.comment is not None:
-        book.change(submission.comments[entry.cell], manual_comment=entry.comment or None)
-        sheet.entered.pop(f"comment/{entry.cell}", None)
+def _recall(
+    kind: str, cell: str, sheet: MarkSheet, others: dict[str, MarkSheet], ids: set[str]
+) -> None:
+    name, answer, place = f"{kind}/{cell}", sheet.answers[cell], sheet.place(cell)
+    shown = sheet.entered.get(name)
+    if shown and shown.copied_from not in ("", *others):  # that student is no longer merged in
+        del sheet.entered[name]
+    found = [
+        (entered, student)
+        for student, each in ({"": sheet} | others).items()
+        if (entered := each.made_on(name, answer, sheet.work))
+        and (each is sheet or entered.came_under in ids)  # two students may give the same answer
+    ]
+    if not found:
+        return
+    latest, student = max(found, key=lambda each: each[0].order)
+    if (now := sheet.current(kind, cell)) and now.order >= latest.order:
+        return
+    sheet.put(name, replace(latest, answer=answer, row="", copied_from=student))
+    if student and kind == "mark" and name in sheet.entered:  # a doubt goes with its mark
+        sheet.holds.pop(place, None)
+        if place in others[student].holds:
+            sheet.holds[place] = others[student].holds[place]
+
+
+def enter(book: Gradebook, sheets: MarkSheets, entries: list[Entry]) -> None:
+    """Write entries as formgrader would, and note them."""
+    order = _next_order(sheets)
+    for student, activity, cell, points, comment, hold in entries:
+        submission, sheet = book.submissions[student, activity], sheets[student, activity]
+        if hold:
+            sheet.holds[sheet.place(cell)] = hold
+        elif points is not None:
+            book.change(row := submission.grades[cell], manual_score=points, needs_manual_grade=0)
+            sheet.note("mark", cell, row, book.assignments[activity].maxima[cell], order)
+        if comment is not None:
+            book.change(row := submission.comments[cell], manual_comment=comment or None)
+            sheet.note("comment", cell, row, 0, order)
+
+
+def _next_order(sheets: MarkSheets) -> int:
+    kept = (part for sheet in sheets.values() for part in (sheet.entered, sheet.earlier))
+    return 1 + max((entered.order for part in kept for entered in part.values()), default=0)
+
+
+def _is_empty(values: list) -> bool:
+    return all(value is None for value in values)
 
 
 def _values(kind: str, row: Row) -> list:

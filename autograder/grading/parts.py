@@ -60,10 +60,9 @@ def _part(
     if points is None and not out_of:
         points = 0.0
 
-    held = sheet.holds.get(name)
     reason: Reason | None = None
-    if held and held[0] == sheet.answers[name]:
-        reason = Cause.HELD, held[1], _MARK
+    if held := sheet.holds.get(sheet.place(name)):
+        reason = Cause.HELD, held, _MARK
     elif entered:
         reason = _doubt(entered, sheet.answers[name], out_of)
     if points is None and not reason:

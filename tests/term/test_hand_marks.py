@@ -3,6 +3,7 @@
 import pytest
 
 from autograder import api
+from autograder.grading import gradebook_sync
 from autograder.grading.hand_marks import Entry
 from autograder.grading.results import Cause
 from tests.support.small_class import WRONG, edit
@@ -51,7 +52,7 @@ def test_a_mark_waits_when_its_maximum_changes(essays):
     assert essays.rows == []
 
 
-def test_only_entries_on_a_changed_answer_are_queried(essays):
+def test_only_entries_on_a_changed_answer_are_queried(essays, monkeypatch):
     for id in "ann", "bob":
         essays.mark(id, "written", 3)
         essays.comment(id, "written", "Say when.")
@@ -69,6 +70,18 @@ def test_only_entries_on_a_changed_answer_are_queried(essays):
     assert essays.grade(force=True) == {"ann": 6, "bob": 11, "cy": 8}
     assert essays.rows == []
     assert "Better." in essays.feedback("bob")
+
+    essays.mark("bob", "written", 1)
+    essays.settings("[students.bob]\nattempt.sums = 2")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(gradebook_sync, "_write_autograded", lambda *_: 1 / 0)  # between two saves
+        essays.grade()
+    assert essays.grade()["bob"] == 11 and "Say when." in essays.feedback("bob")
+    essays.mark("bob", "written", None)
+    essays.settings("")
+    assert essays.grade()["bob"] == 9 and "Better." in essays.feedback("bob")
+    essays.settings("[students.bob]\nattempt.sums = 2")
+    assert essays.grade()["bob"] is None and essays.causes == [("bob", Cause.UNMARKED)]
 
 
 def test_a_mark_on_a_test_gives_way_when_the_answer_is_corrected(term):
@@ -98,6 +111,10 @@ def test_a_held_answer_waits_for_a_mark(essays):
         )
     assert essays.grade() == {"ann": None, "bob": None, "cy": 8}
     assert essays.causes == [("ann", Cause.HELD), ("bob", Cause.HELD)]
+    essays.settings('[students.ann]\nsame_as = "anna"')
+    assert essays.grade()["anna"] is None
+    essays.settings("")
+    essays.grade()
     essays.mark("ann", "written", 2)
     with api.opened(essays.course) as opened:
         opened.enter([Entry("bob", "sums", "written", 4)])

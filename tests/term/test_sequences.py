@@ -48,14 +48,20 @@ class Term(RuleBasedStateMachine):
         self.chosen = {}
         self.shown = {}  # what formgrader shows, by student
         self.marks = {}  # by student: the essay, its mark, and the maximum then
+        self.by_essay = {}  # the same, by student and essay
         self.is_graded = True
 
     def counted(self, student):
         return self.attempts[student][self.chosen.get(student, -1)]
 
+    def mark_of(self, student):
+        """The last mark on the essay that counts, or else the one that formgrader last showed."""
+        essay = self.counted(student).essay
+        return self.by_essay.get((student, essay)) or self.marks.get(student, (essay, None, 0))
+
     def expected(self, student):
         work = self.counted(student)
-        essay, mark, out_of = self.marks.get(student, (work.essay, None, 0))
+        essay, mark, out_of = self.mark_of(student)
         if work.factor != self.factor or essay != work.essay:
             return None
         if mark is None and work.essay and self.essay_points:
@@ -124,6 +130,7 @@ class Term(RuleBasedStateMachine):
         if student in self.shown:
             self.term.mark(student, "written", mark)
             self.marks[student] = (self.shown[student].essay, mark, self.essay_points)
+            self.by_essay[student, self.shown[student].essay] = self.marks[student]
 
     @rule(student=STUDENTS, is_chosen=st.booleans())
     def choose_the_first_attempt(self, student, is_chosen):
@@ -178,7 +185,9 @@ class Term(RuleBasedStateMachine):
             assert bool(result.reasons) == (result.points is None)
             if result.marking:
                 self.shown[student] = self.counted(student)
-                assert result.parts[-1].by_hand == self.marks.get(student, [None] * 2)[1]
+                assert result.parts[-1].by_hand == self.mark_of(student)[1]
+                if student in self.marks:
+                    self.marks[student] = self.mark_of(student)
         with self.term.gradebook() as book:
             present = {each.student_id for each in book.assignment_submissions("sums")}
         self.shown = {id: work for id, work in self.shown.items() if id in present}
@@ -191,8 +200,8 @@ class Term(RuleBasedStateMachine):
         shutil.copy(self.term.course.secret, fresh.course.secret)
         fresh.settings(RULE)
         fresh.grade({k: v for id in scores for k, v in self.files(id, self.counted(id)).items()})
-        for student, (_, mark, _) in self.marks.items():
-            fresh.mark(student, "written", mark)
+        for student in self.marks:
+            fresh.mark(student, "written", self.mark_of(student)[1])
         known = {id: score for id, score in scores.items() if score is not None}
         assert known.items() <= fresh.grade().items()
 

@@ -332,3 +332,22 @@ def test_a_mark_entered_under_a_new_name_goes_back_with_the_work(term):
     assert term.grade() == {"anna": 5}
     term.settings("")
     assert term.grade() == term.grade() == {"annn": 5}
+    for name, mark in ("anna", 4), ("anne", None), ("anna", 1):
+        before = term.grade()["annn"]
+        term.settings(f'[students.annn]\nsame_as = "{name}"')
+        assert term.grade() == {name: before}
+        term.mark(name, "test_squared", mark)
+        term.settings("")
+        assert term.grade() == {"annn": 3 + (mark or 0)}
+
+
+def test_namesakes_who_are_kept_apart_each_keep_the_mark_on_their_own_work(canvas):
+    canvas.mark("leeann_101", "test_squared", 2)
+    canvas.grade({"leeann/a.ipynb": canvas.work(squared="x + 1")})
+    canvas.mark("leeann_101", "test_squared", 1)
+    canvas.settings('[students.leeann]\nsame_as = "leeann"')
+    scores = canvas.grade()
+    assert (scores["leeann_101"], scores["leeann"]) == (5, 4)
+    canvas.mark("leeann_101", "test_doubled", 0)  # an answer that they share
+    scores = canvas.grade()
+    assert (scores["leeann_101"], scores["leeann"]) == (2, 4)
