@@ -133,14 +133,17 @@ def _covariances_over_time(study: Study, columns: np.ndarray) -> dict[str, Covar
             names.append("slope")
         if schedule.attendance.min() >= PEOPLE_A_VISIT * count:
             names.append("unstructured")
+    by_means = (
+        schedule.weigh_alike and not schedule.is_complete and len(columns) > schedule.attended
+    )
     fitted: dict[str, Covariance] = {}
     for name in names:
         with suppress(ValueError):  # the data cannot support it
-            if schedule.is_complete or schedule.attended == len(columns):
-                fitted[name] = estimate_covariance(name, columns, schedule.units, study.times)
-            else:
+            if by_means:
                 levels = study.levels[study.followed_level :]
                 fitted[name] = VisitMeans(name, columns, levels, study.times)
+            else:
+                fitted[name] = estimate_covariance(name, columns, schedule.units, study.times)
     return fitted
 
 

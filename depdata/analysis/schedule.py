@@ -19,6 +19,7 @@ class Schedule:
     times: the time of each visit. Those with names come best attended first.
     attendance, attended: how many units came to each visit, and the total of those numbers.
     follows_people: whether the units are people, who were measured again.
+    weigh_alike: whether a unit should count once, however many rows it has at a visit.
     """
 
     def __init__(self, units: np.ndarray, name: str, times: pd.Series, has_trials: bool) -> None:
@@ -36,15 +37,23 @@ class Schedule:
         self.attended = self.attendance.sum()
         self.is_complete = self.attended == self.unit_count * count
         is_repeated = self.attended > self.unit_count and not has_trials
-        self.follows_people = is_repeated and self._are_people(rows_at_each)
+        fullest = pd.Series(rows_at_each).groupby(self._who).transform("max")
+        self.follows_people = is_repeated and self._are_people(rows_at_each, fullest)
+        are_equal = fullest.value_counts(normalize=True).max() >= 0.9
+        self.weigh_alike = self.follows_people and (self.is_named_like_people or are_equal)
 
     def decides_attendance_of(self, smaller: "Schedule") -> bool:
-        """Whether the smaller units are absent mostly because these are, as eyes with a person."""
+        """Whether the smaller units come and go with these, as eyes do with a person.
+
+        A tooth may be lost now and then. But one who leaves a household alone is a person.
+        """
         parents = self.units[np.unique(smaller.units, return_index=True)[1]]
         could_attend = np.bincount(parents)[self._who].sum()
         absent_alone = could_attend - smaller.attended
         absent_together = smaller.unit_count * len(self.times) - could_attend
-        return self.follows_people and absent_alone < min(absent_together, 0.1 * could_attend)
+        are_parts = self.is_named_like_people and not smaller.is_named_like_people
+        most_alone = min(0.25 * absent_together, 0.1 * could_attend) if are_parts else 0
+        return self.weigh_alike and absent_together > 0 and absent_alone <= most_alone
 
     @property
     def has_common_times(self) -> bool:
@@ -77,14 +86,13 @@ class Schedule:
         latest = ends[times[ends] >= np.quantile(times[ends], 0.9)]
         return float(np.median(times[latest] + times[latest - 1]) / 2)
 
-    def _are_people(self, rows_at_each: np.ndarray) -> bool:
+    def _are_people(self, rows_at_each: np.ndarray, fullest: pd.Series) -> bool:
         """One or two rows at a time, as of two eyes, are one person's. More are a cluster's.
 
         But teeth, or repeated readings, give the same few rows at each visit until a person leaves.
         """
         if rows_at_each.mean() < 3:
             return True
-        fullest = pd.Series(rows_at_each).groupby(self._who).transform("max")
         same_rows = fullest.max() <= MOST_ROWS_A_VISIT and rows_at_each.sum() >= 0.9 * fullest.sum()
         first, last = self.attendance[[0, -1]]
         some_leave = first >= 0.9 * self.unit_count and last < first

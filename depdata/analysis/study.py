@@ -154,7 +154,8 @@ class Study:
         later = rows[(is_measured.groupby(people).cumsum() > is_measured).to_numpy()]
         if later.empty:
             later = rows[rows.duplicated(self.groups).to_numpy()]
-        carried = [name for name in with_gaps if later[name].isna().mean() > 0.95]
+        strays = later[with_gaps].count() / np.minimum(rows[with_gaps].count(), len(later))
+        carried = [name for name in with_gaps if strays[name] < 0.05]
         for name in carried:
             by_person = self.rows.groupby(self.groups, observed=True)[name]
             if (values := by_person.nunique()).max() > 1:
@@ -278,7 +279,7 @@ class Study:
         if self.time is None or self.time in self.predictors or self.rows[self.time].nunique() == 1:
             return False
         self.time_markers = columns_that_mark_time(
-            self.formula, self.rows, self.time, self.levels[-1]
+            self.formula, self.rows, self.time, self.clusters
         )
         if not self.time_markers:
             self.formula += f" + C({in_formula(self.time)})"

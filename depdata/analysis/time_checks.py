@@ -40,35 +40,40 @@ def _drop_out(study: Study) -> Iterator[Check]:
     if not schedule or schedule.attended == schedule.unit_count:
         return  # each was measured once
     given = study.all_rows[study.groups[: study.followed_level + 1]].dropna().drop_duplicates()
-    everyone, times, clock = max(schedule.unit_count, len(given)), study.times, study.time
-    if schedule.is_staggered:
-        times = (times - times.groupby(schedule.units).transform("min")).round(9)
-        clock = f"{clock} since the first row"
-        schedule = Schedule(schedule.units, schedule.name, times, study.estimand.has_trials)
-    attendance = schedule.attended / (everyone * len(schedule.times))
-    if attendance == 1:
-        yield Check("Drop-out", True, f"Every {schedule.name} has a row at every time.", "")
-        return
-    if schedule.has_common_times:
-        gone, last = everyone - schedule.attendance[-1], schedule.times[-1]
-        when = f"at {clock} = {as_typed(round(last, 4) if schedule.is_numeric else last)}"
-        missed = f" In all, {1 - attendance:.0%} of the possible visits are missing."
-    else:
-        opens = schedule.last_visit_opens
-        gone, when = everyone - schedule.stayed(opens), f"after {clock} = {opens:.4g}"
-        attendance, missed = 1, ""
+    everyone = max(schedule.unit_count, len(given))
+    clocks = {str(study.time): schedule}
+    if schedule.is_staggered:  # follow-up ends on one date, or after one length of time
+        since = (study.times - study.times.groupby(schedule.units).transform("min")).round(9)
+        again = Schedule(schedule.units, schedule.name, since, study.estimand.has_trials)
+        clocks[f"{study.time} since the first row"] = again
+    gone, missed, finding = min(_absences(each, name, everyone) for name, each in clocks.items())
     assumption = (
         "The model allows for leaving that earlier outcomes predict, but not for leaving because "
         "of the unseen outcome, or for death."
         if schedule.follows_people
         else "The model assumes that this has nothing to do with the outcome."
     )
-    yield Check(
-        "Drop-out",
-        max(gone / everyone, 1 - attendance) < MUCH_MISSING,
-        f"Counting by {schedule.name}, {gone:,} of {everyone:,} ({gone / everyone:.0%}) have no "
-        f"usable row {when}.{missed}",
-        f"{assumption} Report the numbers and the reasons in each group.",
+    advice = f"{assumption} Report the numbers and the reasons in each group."
+    yield Check("Drop-out", max(gone, missed) < MUCH_MISSING, finding, advice)
+
+
+def _absences(schedule: Schedule, clock: str, everyone: int) -> tuple[float, float, str]:
+    """The proportions of units gone at the end and of visits missed, and both in words."""
+    missed = 1 - schedule.attended / (everyone * len(schedule.times))
+    if not missed:
+        return 0, 0, f"Every {schedule.name} has a row at every {clock}."
+    if schedule.has_common_times:
+        gone, last = everyone - schedule.attendance[-1], schedule.times[-1]
+        when = f"at {clock} = {as_typed(round(last, 4) if schedule.is_numeric else last)}."
+        when += f" In all, {missed:.0%} of the possible visits are missing."
+    else:
+        opens = schedule.last_visit_opens
+        gone, missed, when = everyone - schedule.stayed(opens), 0, f"after {clock} = {opens:.4g}."
+    count = f"{gone:,} of {everyone:,} ({gone / everyone:.0%})"
+    return (
+        gone / everyone,
+        missed,
+        f"Counting by {schedule.name}, {count} have no usable row {when}",
     )
 
 

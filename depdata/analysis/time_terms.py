@@ -10,11 +10,11 @@ from depdata.stats.design import FormulaTerm
 from depdata.stats.formula import columns_named, parse
 
 MOST_PERIODS = 60
-STAGGERED = 0.2  # of an exposure's variance within units, that goes with time beyond its markers
+STAGGERED = 0.2  # of an exposure's variance within clusters, that goes with time beyond its markers
 
 
 def columns_that_mark_time(
-    formula: str, rows: pd.DataFrame, time: str, units: np.ndarray
+    formula: str, rows: pd.DataFrame, time: str, clusters: np.ndarray
 ) -> list[str]:
     """Predictors that stand in for a time which the formula lacks, as `after` in `arm * after`.
 
@@ -40,8 +40,15 @@ def columns_that_mark_time(
                 "formula in its place. If it is an intervention that began everywhere at "
                 "once, its effect includes any change over time."
             )
-    for name, x in codes.items() if markers else ():
-        if x.max() == 1 and _is_staggered(x, units, visits, [codes[each] for each in markers]):
+    stand_ins = [codes[name] for name in markers]
+    for name, x in codes.items():
+        if not markers or name in markers or x.max() != 1:
+            continue
+        # A person's own covariate, such as a drug that they start sooner or later, is left be.
+        cells = pd.Series(x).groupby([clusters, visits])
+        is_by_cluster = cells.ngroups < len(x) / 3 and cells.nunique().max() == 1
+        is_modified = any(name in term and {*term} & {*markers} for term in terms)
+        if (is_by_cluster or is_modified) and _is_staggered(x, clusters, visits, stand_ins):
             raise ValueError(
                 f"{name} changes with {time}, so each {time} needs an effect of its own. But "
                 f"{markers[0]} follows from {time}, and would take their place. Leave "
@@ -52,10 +59,10 @@ def columns_that_mark_time(
 
 
 def _is_staggered(
-    exposed: np.ndarray, units: np.ndarray, visits: np.ndarray, markers: list[np.ndarray]
+    exposed: np.ndarray, clusters: np.ndarray, visits: np.ndarray, markers: list[np.ndarray]
 ) -> bool:
-    """Whether units take up an exposure in turn, as in a stepped wedge."""
-    x = exposed - pd.Series(exposed).groupby(units).transform("mean")
+    """Whether clusters take up an exposure in turn, as in a stepped wedge."""
+    x = exposed - pd.Series(exposed).groupby(clusters).transform("mean")
     beyond = x.groupby(visits).transform("mean") - x.groupby(markers).transform("mean")
     return beyond.var() > STAGGERED * x.var() > 0
 

@@ -160,18 +160,42 @@ def test_the_means_of_equal_visits_give_the_same_estimates_as_their_rows():
         assert of_rows.params.tolist() == approx(of_means.params.tolist(), abs=1e-5)
 
 
-def test_people_who_leave_one_by_one_are_not_taken_for_parts_of_their_household():
-    data = readings(np.random.default_rng(0), 1, (1, 0, 0, 1), people=200)
-    result = analyse("y ~ visit", data.assign(home=data["id"] // 2), ["home", "id"], time="visit")
+@pytest.mark.parametrize("alone", [0, 8])
+def test_people_are_not_taken_for_parts_of_a_household_that_leaves(alone):
+    """Some leave alone from equal households, or else the households differ in size."""
+    data = visits_near_their_day(1)
+    data["home"] = data["id"] // 2 if alone else (data["id"] ** 0.8).astype(int)
+    gone = (data["home"] % 4 == 1) | data["id"].isin(range(0, 8 * alone, 8))
+    result = analyse("y ~ visit", data[~gone | (data["visit"] < 2)], ["home", "id"], time="visit")
     assert "Each id contributed" in result.methods and "mean of its" not in result.methods
+
+
+def test_a_drug_that_people_start_in_turn_is_no_stepped_wedge():
+    data = visits_near_their_day(1)
+    data = data.assign(after=1 * (data["visit"] > 0), drug=1 * (data["visit"] > data["id"] % 3))
+    data["y"] = np.random.default_rng(0).normal(data["arm"] * data["after"], 0.3)
+    table = analyse("y ~ drug + arm * after", data, time="visit").table
+    assert table.loc["arm:after", "estimate"] == approx(1, abs=0.15)
+
+
+def test_a_predictor_that_is_seldom_measured_is_not_taken_for_a_baseline():
+    person, day = np.indices((100, 28)).reshape(2, -1)
+    sleep = np.random.default_rng(0).normal(size=len(day))
+    data = pd.DataFrame({"id": person, "day": day, "sleep": sleep, "y": sleep + np.sin(person)})
+    twice, once = (data.assign(sleep=data["sleep"].where(at)) for at in (day % 27 == 0, day == 9))
+    twice["y"] += 0.1 * np.cos(twice.index)
+    assert analyse("y ~ sleep", twice, time="day").table.loc["sleep", "estimate"] == approx(1, 0.05)
+    with pytest.raises(ValueError, match="Only one row of each id is complete"):
+        analyse("y ~ sleep", once, time="day")
 
 
 def test_a_season_cannot_take_the_place_of_a_stepped_wedges_periods():
     clinic, quarter, _ = np.indices((24, 8, 5)).reshape(3, -1)
     data = pd.DataFrame({"id": clinic, "quarter": quarter, "treated": 1 * (quarter > clinic % 6)})
     data = data.assign(rainy=quarter % 4 // 2, y=np.random.default_rng(0).normal(quarter))
-    with pytest.raises(ValueError, match="each quarter needs an effect of its own"):
-        analyse("y ~ treated * rainy", data, time="quarter")
+    for formula in "y ~ treated * rainy", "y ~ treated + urban * rainy":
+        with pytest.raises(ValueError, match="each quarter needs an effect of its own"):
+            analyse(formula, data.assign(urban=clinic // 12), time="quarter")
     data["exposure"] = (data["treated"] * (1 + data["rainy"])).astype(str)
     table = analyse("y ~ exposure", data, time="quarter").table.filter(like="exposure", axis=0)
     assert table["estimate"].tolist() == approx([0, 0], abs=0.4)  # the trend is 1 a quarter
@@ -184,6 +208,9 @@ def test_children_who_enter_at_different_ages_have_not_dropped_out():
     assert "Drop-out" not in looks(analyse("y ~ age", data, time="age"))
     some_left = data[(year < 2) | (child >= 30)]
     assert "30 of 150" in looks(analyse("y ~ age", some_left, time="age"))["Drop-out"]
+    one_end = data.assign(age=8 + year)[year >= child % 3]
+    checks = analyse("y ~ age", one_end, time="age").checks
+    assert "0 of 150 (0%)" in checks.loc["Drop-out", "finding"]
 
 
 def test_a_redcap_export_gives_one_result_however_its_events_and_baselines_lie(tmp_path):
