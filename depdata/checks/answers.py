@@ -9,6 +9,10 @@ from depdata.checks.keys import Answer, Key
 from depdata.checks.observing import MAX_DEPTH, NOT_FINITE, OTHER, TOO_MANY
 
 FULL_PRECISION = 6  # decimals, past which rounding makes no difference
+NO_ROWS = (
+    "Look for a filter that leaves no rows. Your function gets the table as it was loaded, without "
+    "any change made in another cell."
+)
 
 
 class ShapeError(Exception):
@@ -23,7 +27,7 @@ def read(value: Any, like: Answer) -> Answer:
             "result does not return it. If it has one, print what that line returns."
         )
     if value in ([], {}):
-        raise ShapeError("Your result is empty. Look for a filter that leaves no rows.")
+        raise ShapeError(f"Your result is empty. {NO_ROWS}")
     if isinstance(like, dict):
         return _named_numbers(value, list(like))
     if isinstance(like, list):

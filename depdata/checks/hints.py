@@ -7,14 +7,14 @@ import builtins
 import re
 from typing import Any
 
+from depdata.checks.answers import NO_ROWS
 from depdata.checks.observing import MAX_TEXT, NOT_A_FUNCTION, ErrorCause
 
 LIBRARY_ERRORS = {"PatsyError", "FormulaicError", "MissingDataError", "LinAlgError"}
 
 _NOT_IN_FORMULA = r"^PatsyError.*is not defined"
-_NOT_IN_TABLE = r"'DataFrame(GroupBy)?' object has no attribute|Columns? not found"
 # Errors after which it helps to see the columns of the task's data.
-ABSENT_COLUMN = rf"{_NOT_IN_FORMULA}|{_NOT_IN_TABLE}|^KeyError: '"
+ABSENT_COLUMN = rf"{_NOT_IN_FORMULA}|^KeyError: '"
 
 # Patterns for "ErrorName: message". The first that matches gives the hint.
 HINTS = {
@@ -31,7 +31,13 @@ HINTS = {
         "values, leave out those rows and keep every other. If you recoded a column or took its "
         "log, check every new value."
     ),
-    _NOT_IN_TABLE: "Your function asks a table for a column or method that it lacks.",
+    r"'DataFrame' object has no attribute 'conf_int'": (
+        "`conf_int` belongs to a fit, and this is a table. If it came from `depdata.robust`, "
+        "`depdata.intervals(table)` adds the limits."
+    ),
+    r"'DataFrame(GroupBy)?' object has no attribute|Columns? not found": (
+        "Your function asks a table for a column or method that it lacks."
+    ),
     rf"{_NOT_IN_FORMULA}|There is no column called": (
         "The model names a column or function that is not there. Check spelling and capitals. "
         "A column of your own has to be made inside the function."
@@ -64,9 +70,10 @@ HINTS = {
         "model uses the two search methods that the activity gives."
     ),
     r"dropna\(\) takes 1 positional": "`dropna` needs the column given with the argument's name.",
-    r"could not be broadcast together|Number of rows mismatch": (
-        "Two inputs to one step have different numbers of rows or columns. If you left out some "
-        "rows, take the clusters from the same table."
+    r"could not be broadcast together|Number of rows mismatch|(not|have) the same length": (
+        "Two inputs to one step have different numbers of rows or columns. Take clusters and "
+        "offsets from the table that the model is given: not from another cell, nor from before "
+        "you left out any rows."
     ),
     r"must be a genmod|starting_mu|no attribute 'link'": (
         "A family or working correlation must be an object from `sm.families` or `sm.cov_struct`, "
@@ -142,11 +149,13 @@ BY_CAUSE = {
         "Square brackets on a pandas table look up a label. Picking by position needs `.iloc`, "
         "as in `fit.bse.iloc[1]`."
     ),
-    ErrorCause.EMPTY: "Your function picks from a table that has no rows. Check your filter.",
+    ErrorCause.EMPTY: f"Your function picks from a table that has no rows. {NO_ROWS}",
     ErrorCause.UNSUPPORTED: "Your function asks a library for something that it cannot do.",
-    ErrorCause.LABEL: (
-        "Your function asks a model or table for a term or column that it lacks. Plain square "
-        "brackets on a table pick a column. A row needs `.loc`."
+    ErrorCause.LABEL: "Your function asks a fit or table for a row, term or column that it lacks.",
+    ErrorCause.ROW: "Plain square brackets on a table pick a column. A row needs `.loc`.",
+    ErrorCause.DROP: (
+        "Your function drops something that the table lacks. A column needs `columns=` and its "
+        "exact name. Row numbers differ between data sets, so pick rows by a condition."
     ),
 }
 BARE_LETTER = "An option's letter is text, so it needs quotation marks."

@@ -8,7 +8,7 @@ from copy import deepcopy
 from typing import Any
 
 from depdata.checks import inputs
-from depdata.checks.answers import read
+from depdata.checks.answers import in_words, read
 from depdata.checks.cautions import cautions, refusal
 from depdata.checks.history import KernelHistory
 from depdata.checks.judging import Outcome, Verdict, judge
@@ -40,6 +40,10 @@ BLANK = (
 EARLIER_TEXT = (
     "This check ran an earlier `{0}`, which is no longer in the notebook. Make sure that your "
     "answer starts with `def {0}`, and run its cell."
+)
+CHANGED_TABLE = (
+    "Your function relies on a change that another cell made to {}. The check and the marking "
+    "give it the data without that change, so make the change inside the function."
 )
 SLOW = (
     "This function is slow, and marking usually stops one after 20 seconds. Do only the task in it."
@@ -129,6 +133,8 @@ class SelfCheck:
         self._seconds[name] = time.process_time() - began
         if verdict.kind is Outcome.UNANSWERED:
             verdict = Verdict(verdict.kind, NOT_RUN.format(name) if function is None else BLANK)
+        elif not verdict.passed and (tables := task.changed_tables(function, self._namespace)):
+            verdict = Verdict(Outcome.MISTAKE, CHANGED_TABLE.format(in_words(tables)))
         if not verdict.passed:
             defined = self._history.dependencies(name).get(name)
             if defined and self._history.is_gone(defined):

@@ -15,11 +15,13 @@ from decimal import Decimal
 from enum import StrEnum, auto
 from itertools import islice
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from depdata.checks import inputs
 
 _OUR_FOLDER = str(Path(__file__).parents[1]) + os.sep
+_ROW_PICKERS = ("_LocIndexer", "_AtIndexer")  # the types of `.loc` and `.at`
 
 MAX_ITEMS = 100
 MAX_DEPTH = 3
@@ -42,6 +44,8 @@ class ErrorCause(StrEnum):
     POSITION = auto()  # a number in square brackets, on a table with other labels
     EMPTY = auto()  # a row of a table that has none
     LABEL = auto()  # a name that a table does not have
+    ROW = auto()  # a row's name, where a column's is needed
+    DROP = auto()  # something to drop that a table does not have
     UNSUPPORTED = auto()  # a library's own NotImplementedError, and not that of a blank answer
 
 
@@ -99,8 +103,6 @@ def is_learners_file(name: str) -> bool:
 
 
 def _describe(error: BaseException) -> dict[str, Any]:
-    import pandas as pd
-
     _, *frames = traceback.walk_tb(error.__traceback__)  # ours comes first
     # Python 3.12 looks for a likelier name in each earlier exception too, and fails on patsy's.
     error.__cause__ = error.__context__ = None
@@ -116,19 +118,41 @@ def _describe(error: BaseException) -> dict[str, Any]:
     if isinstance(error, NotImplementedError) and is_from_library:
         seen["cause"] = ErrorCause.UNSUPPORTED
     if isinstance(error, KeyError) and is_from_library:
-        # What the learner's square brackets were applied to: a Series, a table, or its `.loc`.
-        indexed: Any = frames[theirs[-1] + 1][0].f_locals.get("self")
-        table = indexed if isinstance(indexed, pd.Series | pd.DataFrame) else None
-        if type(indexed).__name__ in ("_LocIndexer", "_AtIndexer"):
-            table = indexed.obj
-        if table is not None:
-            is_position = re.fullmatch(r"\(?-?\d+(, -?\d+\))?", seen["message"])
-            seen["cause"] = ErrorCause.POSITION if is_position else ErrorCause.LABEL
-            with_rows = table is not indexed or table.ndim == 1
-            if with_rows and table.empty:
-                return seen | {"cause": ErrorCause.EMPTY}
-            seen["labels"] = _labels(table, with_rows)
+        seen |= _failed_lookup(frames[theirs[-1] + 1][0], seen["message"])
+    if isinstance(error, AttributeError):
+        table = _table_behind(error.obj)  # it may be a result, and not the task's data
+        if table is not None and table.ndim == 2:
+            seen["labels"] = _labels(table, with_rows=False)
     return seen
+
+
+def _failed_lookup(call: FrameType, message: str) -> dict[str, str]:
+    """The cause of a KeyError and the labels on offer, if the learner's `call` was to a table."""
+    indexed = call.f_locals.get("self")
+    if (table := _table_behind(indexed)) is None:
+        return {}
+    with_rows = table.ndim == 1 or type(indexed).__name__ in _ROW_PICKERS
+    if with_rows and table.empty:
+        return {"cause": ErrorCause.EMPTY}
+    method, key = call.f_code.co_name, call.f_locals.get("key")
+    if method == "drop":
+        cause = ErrorCause.DROP
+    elif method == "__getitem__" and re.fullmatch(r"\(?-?\d+(, -?\d+\))?", message):
+        cause = ErrorCause.POSITION
+    elif isinstance(key, str) and key in table.index and table is indexed:
+        cause = ErrorCause.ROW
+    else:
+        cause = ErrorCause.LABEL
+    return {"cause": cause, "labels": _labels(table, with_rows)}
+
+
+def _table_behind(thing: Any) -> Any:
+    """A Series or table itself, or the one behind its `.loc` or its groups. Otherwise None."""
+    import pandas as pd
+
+    if type(thing).__name__ in (*_ROW_PICKERS, "DataFrameGroupBy"):
+        return thing.obj
+    return thing if isinstance(thing, pd.Series | pd.DataFrame) else None
 
 
 def _labels(table: Any, with_rows: bool) -> str:

@@ -2,12 +2,13 @@
 
 import re
 import textwrap
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any
 
 from depdata.checks import hints, inputs
 from depdata.checks.answers import read
-from depdata.checks.judging import ROUNDED_TOO_FAR, Outcome, Verdict, agree, is_rounded, judge
+from depdata.checks.judging import NEAR, ROUNDED_TOO_FAR, Outcome, Verdict, agree, is_rounded, judge
 from depdata.checks.keys import Key, unpack
 from depdata.checks.observing import OTHER, observe
 
@@ -23,6 +24,11 @@ SAME_FOR_OTHER_INPUTS = (
 ONLY_THE_EXAMPLE = (
     "Your function is right for the example, but not for other inputs. Look for a number typed "
     "in, such as a count of rows or clusters, or for a variable from another cell."
+)
+CLOSE_FOR_OTHER_INPUTS = (
+    "Your function is right for the example, and close for other inputs. Your method may differ a "
+    "little from those that the check knows, so compare it with the task and its hints. If it is "
+    "the same, look for a number typed in, or for a variable from another cell."
 )
 
 
@@ -53,13 +59,18 @@ class PublicTask:
         if verdict.kind in (Outcome.RIGHT, Outcome.WRONG) and all(s == example for s in practice):
             verdict = Verdict(Outcome.MISTAKE, IGNORES_ARGUMENTS)
         elif verdict.kind is Outcome.WRONG and on_example.passed:
-            verdict = Verdict(Outcome.MISTAKE, ONLY_THE_EXAMPLE)
+            is_close = _is_close(practice, self.practice)
+            message = CLOSE_FOR_OTHER_INPUTS if is_close else ONLY_THE_EXAMPLE
+            verdict = Verdict(Outcome.MISTAKE, message)
         elif verdict.kind in (Outcome.WRONG, Outcome.MISTAKE) and self._are_both_rounded(
             practice, example
         ):
             verdict = Verdict(Outcome.MISTAKE, ROUNDED_TOO_FAR)
         elif verdict.passed:  # a wrong method can hit the practice result by chance
             verdict = on_example
+        elif verdict.kind is on_example.kind is Outcome.WRONG:
+            # The example's numbers are shown, so a part is right or close only if it is on both.
+            verdict = judge(_joined(self.practice, self.example), [*practice, example])
         if "value" not in example:
             return verdict, self._error_details([example])
         if example["value"] in (None, OTHER, [], {}):
@@ -70,6 +81,24 @@ class PublicTask:
         elif on_example.passed and not verdict.passed:
             line += " That is right, but your function is judged on other inputs too."
         return verdict, [line]
+
+    def changed_tables(self, function: Any, namespace: dict[str, Any]) -> list[str]:
+        """The notebook's tables that the function needs as other cells have changed them."""
+        loaded = {name: inputs.build(argument) for name, argument in self._example_arguments()}
+        changed = {
+            name: theirs
+            for name, table in loaded.items()
+            if hasattr(table, "equals")
+            and isinstance(theirs := namespace.get(name), type(table))
+            and not table.equals(theirs)
+        }
+
+        def is_right(given: dict[str, Any]) -> bool:
+            seen = observe(function, deepcopy(list(given.values())))
+            return judge(self.example, [seen]).passed
+
+        is_needed = changed and is_right(loaded | changed) and not is_right(loaded)
+        return list(changed) if is_needed else []
 
     def asks_the_same(self, other: "PublicTask") -> bool:
         if self.version and other.version:
@@ -150,6 +179,18 @@ def public_tasks(packed: str) -> dict[str, PublicTask]:
 def observe_cases(function: Any, key: Key) -> list[dict[str, Any]]:
     """What the function gives or raises for each of the key's cases."""
     return [observe(function, case) for case in key.arguments]
+
+
+def _is_close(observations: list[dict[str, Any]], key: Key) -> bool:
+    answers = [read(seen["value"], key.expected[0][0]) for seen in observations]
+    return any(agree(answers, values, key, NEAR) for values in key.expected)
+
+
+def _joined(first: Key, second: Key) -> Key:
+    """One key with the cases of both, which knows the reference solution alone."""
+    expected = [first.expected[0] + second.expected[0]]
+    arguments = first.arguments + second.arguments
+    return replace(first, arguments=arguments, expected=expected, mistakes=[])
 
 
 def as_text(value: Any) -> str:

@@ -171,6 +171,36 @@ def test_a_failure_gets_a_calm_line(function, kind, says):
     assert says in found.message
 
 
+def robust_table(visits):
+    return depdata.robust(smf.ols("sbp_mmhg ~ visit", visits.dropna().head(40)).fit(), "id")
+
+
+@pytest.mark.parametrize(
+    ("function", "says"),
+    [
+        (lambda v: v.drop(index=[-1, -2]), "pick rows by a condition"),
+        (lambda v: v.drop("arm"), "needs `columns=`"),
+        (lambda v: v["Arm"], "column that it lacks"),
+        (lambda v: v.groupby("visit").get_group(5), "column that it lacks"),
+        (lambda v: robust_table(v)["low"], "column that it lacks"),
+        (lambda v: robust_table(v).loc["visit", ["estimate", "low"]], "column that it lacks"),
+        (lambda v: robust_table(v).conf_int(), "`depdata.intervals(table)`"),
+        (lambda v: smf.gee("visit ~ 1", "id", v, offset=np.zeros(9)).fit(), "from another cell"),
+        (lambda v: smf.glm("visit ~ 1", v, offset=np.zeros(9)).fit(), "from another cell"),
+        (lambda v: smf.poisson("visit ~ 1", v, exposure=np.ones(9)).fit(), "from another cell"),
+        (lambda v: v[v.visit == 5].visit.tolist(), "change made in another cell"),
+    ],
+)
+def test_a_hint_does_not_name_the_wrong_cause(function, says):
+    message = judge(NUMBER, [observe(function, [{"data": "visits"}])]).message
+    assert says in message and "`.loc`" not in message
+
+
+def test_the_columns_that_are_listed_are_those_of_the_table_that_was_asked():
+    seen = observe(lambda v: robust_table(v).conf_int(), [{"data": "visits"}])
+    assert seen["labels"].endswith("The columns are: estimate, se, df, t, p.")
+
+
 def test_only_a_letter_task_is_told_about_quotation_marks():
     assert "quotation marks" in judge(LETTER, [observe(lambda: B, [])]).message  # noqa: F821
 

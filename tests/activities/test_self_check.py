@@ -3,7 +3,8 @@ import re
 import nbformat
 import pytest
 
-from depdata.checks.practice import public_tasks
+from depdata.checks import Key
+from depdata.checks.practice import PublicTask, public_tasks
 from depdata.paths import ACTIVITIES
 
 
@@ -50,7 +51,9 @@ def check_size(run, body):
         ("raise NotImplementedError(); return 1", "still reaches the line"),
         ("return smf.ols('SBP ~ 1', data)", "The columns of `clinics` are: clinic_id, age,"),
         ("return smf.mixedlm('sbp ~ 1', data, groups='clinic')", "columns of `clinics` are"),
-        ("return data.clinic.nunique()", "columns of `clinics` are"),
+        ("return data.clinic.nunique()", "The columns are: clinic_id, age,"),
+        ("return data[['age']].groupby('age').clinic", "The columns are: age."),
+        ("return data[['age']].groupby('age')['clinic']", "The columns are: age."),
         ("print(32.2)", "printing a result does not return it"),
     ],
 )
@@ -65,6 +68,35 @@ def test_rounding_that_would_fail_in_marking_fails_the_self_check(run, decimals,
     fit = "smf.mixedlm('sbp ~ 1', data, groups='clinic_id').fit()"
     run(f"def sbp_icc(data): return round(depdata.icc({fit}), {decimals})")
     assert says in run("self_check('sbp_icc')")
+
+
+def test_a_function_that_needs_a_table_changed_in_another_cell_is_told_so(run):
+    run("clinics['sbp'] -= 1000")
+    said = check_size(run, "return len(data[data.sbp < 0]) / data.clinic_id.nunique()")
+    assert "a change that another cell made to `clinics`" in said
+    for body in ("return len(data) / 30", "return len(data)", "return len(data) / 30 + 1e-3"):
+        assert "a change" not in check_size(run, body)
+
+
+def check_limits(on_example, on_practice):
+    """The message for a function that gives these limits, where 1 and 2 are right, then 3 and 4."""
+    example, practice = (
+        Key("task", "A task", [[low]], [[{"low": low, "high": low + 1}]], 0.01, 6, [])
+        for low in (1.0, 3.0)
+    )
+    task = PublicTask(1, ["x"], "", "", example, practice)
+    return task.check(lambda x: on_example if x == 1 else on_practice)[0].message
+
+
+def test_a_part_is_called_right_only_if_it_is_right_for_the_example_too():
+    assert "You have `low` right" in check_limits((1, 7), (3, 8))
+    assert "You have" not in check_limits((6, 7), (3, 8))
+    assert "You have" not in check_limits((1, 7), (6, 8))
+
+
+def test_a_near_miss_on_the_practice_inputs_may_be_another_method():
+    assert "Your method may differ" in check_limits((1, 2), (3.02, 4))
+    assert "method" not in check_limits((1, 2), (3.5, 4))
 
 
 def test_a_model_that_cannot_be_estimated_is_not_blamed_on_rounding(run):
