@@ -75,11 +75,23 @@ class Task:
         inputs = self.inputs.items()
         is_arithmetic = inputs and all(given.is_number for _, given in inputs)
         # A seed ignores the task's name, so tasks try the same data and can share their fits.
-        for draw in range(MAX_DRAWS):
-            yield [
+        draws = [
+            [
                 [given.draw(seed(f"{name} {draw} {case}")) for name, given in inputs]
                 for case in range(ARITHMETIC_CASES if is_arithmetic else 1)
             ]
+            for draw in range(MAX_DRAWS)
+        ]
+        # One-sided draws come last, but are not left out: a course may have stored one.
+        yield from sorted(draws, key=self._one_sided_inputs)
+
+    def _one_sided_inputs(self, cases: Cases) -> int:
+        """How many inputs could lie on either side of no effect, but keep to one in these cases."""
+        return sum(
+            not min(values) < no_effect < max(values)
+            for given, values in zip(self.inputs.values(), zip(*cases, strict=True), strict=True)
+            if (no_effect := _no_effect(given)) is not None
+        )
 
 
 def read_task(answer: str, marking: str, shared: dict[str, Parameter], folder: Path) -> Task:
@@ -131,6 +143,17 @@ def read_routes(entries: Sequence[RouteSettings], group: str, answer: str) -> li
         note, place = " ".join(entry.note.split()), f"entry {number} of `{group}`"
         routes.append(Route(note, source, place, fault or _syntax_error(source)))
     return routes
+
+
+def _no_effect(given: Parameter) -> int | None:
+    """0 for a range that could be of differences, and 1 for one that could be of ratios."""
+    if not given.is_number:
+        return None
+    low, high = given.stored["low"], given.stored["high"]
+    if low < 0 < high:
+        return 0
+    is_whole = isinstance(low, int) and isinstance(high, int)
+    return 1 if low < 1 < high and not is_whole else None
 
 
 def _function(answer: str) -> ast.FunctionDef:

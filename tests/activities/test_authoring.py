@@ -12,6 +12,7 @@ from autograder.authoring.building import build_source
 from autograder.authoring.marking_guides import written_questions
 from autograder.authoring.release import learner_notebook
 from autograder.authoring.solution import parse_solution
+from autograder.authoring.tasks import MAX_DRAWS
 from autograder.course.rubric import hidden_key
 from autograder.errors import CourseError
 from depdata import load_ohio
@@ -56,6 +57,16 @@ def test_the_secret_decides_the_hidden_key_and_nothing_that_learners_get(build):
     assert hidden_key(first.cells[-1]).expected != hidden_key(other.cells[-1]).expected
     assert learner_notebook(first) == learner_notebook(other)
     assert not any(map(hidden_key, learner_notebook(first).cells))
+
+
+@pytest.mark.parametrize(("limits", "no_effect"), [("-9, high: 2", 0), ("0.9, high: 1.5", 1)])
+def test_cases_fall_on_both_sides_of_no_effect_and_a_stored_draw_still_holds(limits, no_effect):
+    text = SUMS.read_text("utf-8").replace("10, high: 90", limits)
+    task = parse_solution(text, SUMS).tasks[0]
+    for secret in (None, *"abcdefgh"):
+        draws = list(task.draws(secret))
+        assert min(draws[0]) < [no_effect] < max(draws[0])
+        assert len(draws) == MAX_DRAWS
 
 
 def test_the_written_answer_can_carry_points(build):
