@@ -121,7 +121,6 @@ class _KeyMaker:
         No result that is copied from the `public` keys, the example and any practice, passes it.
         """
         routes = [*self.task.mistakes, *self.task.right]
-        has_been_fair = len(public) > 1  # on the practice inputs, so no route is at fault
         problems: Counter[str] = Counter()
         failures: Counter[Route] = Counter()
         most_passed: Counter[Route] = Counter()
@@ -134,7 +133,7 @@ class _KeyMaker:
                 problems[str(unfair)] += 1
                 routes.sort(key=lambda other: other != route)  # to reject the next draw sooner
                 most_passed |= passed
-                if passed[route] == most_passed[route] and not has_been_fair:
+                if passed[route] == most_passed[route] and not _has_been_fair(public):
                     failures[route] += unfair.weight
                 if failures[route] >= DRAWS_TO_GIVE_UP:
                     if route in (_COPIED, self.task.reference):
@@ -164,10 +163,13 @@ class _KeyMaker:
                 raise _Unfair(route, "is listed as right, but lands outside the tolerance.")
             passed[route] += 1
         # Then each mistake is held against the accepted methods too, and against the others.
+        wrong += [(route, values[route]) for route in self._sound(task.mistakes)]
         for route in self._sound(task.accept):
             key.expected.append(self._values(route, key))
             passed[route] += 1
-        wrong += [(route, values[route]) for route in self._sound(task.mistakes)]
+            if _has_been_fair(public):  # so the first clash can end the draw, which is quicker
+                for mistake, answers in wrong:
+                    _require_wrong(mistake, answers, replace(key, expected=key.expected[-1:]))
         for count, (route, answers) in enumerate(wrong):
             _require_wrong(route, answers, key)
             for other, results in wrong[:count]:
@@ -194,6 +196,11 @@ class _KeyMaker:
     def _give_up(self, unfair: _Unfair) -> None:
         self._set_aside.add(unfair.route)
         self.faults.append(str(unfair))
+
+
+def _has_been_fair(public: Sequence[Key]) -> bool:
+    """Whether there is a practice key beside the example's, which shows no route to be at fault."""
+    return len(public) > 1
 
 
 def _require_wrong(route: Route, answers: list[Answer], key: Key) -> None:
