@@ -253,6 +253,7 @@ extra_change:
   wrong:
     - {note: the lesson's interaction, swap: {interaction: "-0.149"}}
     - {note: exponentiated, body: return np.exp(interaction * months)}
+    - {note: never a rise, swap: {interaction: "min(interaction, 0)"}}
 
 shares_adherent:
   right:
@@ -298,6 +299,7 @@ odds_ratio_over:
   wrong:
     - {note: upside down, body: return months**odds_ratio}
     - {note: the lesson's odds ratio, swap: {odds_ratio: "1.093"}}
+    - {note: never a fall, swap: {odds_ratio: "max(odds_ratio, 1)"}}
 
 wheeze_at_ten:
   right:
@@ -369,6 +371,14 @@ wheeze_risk_difference:
         fit = smf.logit("wheeze ~ smoke + age", ohio).fit(cov_type="cluster", cov_kwds={"groups": ohio.child})
         effects = fit.get_margeff(dummy=True)
         return effects.margeff[0], *effects.conf_int()[0]
+    - note: the marginal effect in a logistic GEE
+      body: |
+        effects = smf.gee("wheeze ~ smoke", "child", ohio, family=sm.families.Binomial()).fit().get_margeff()
+        return effects.margeff[0], *effects.conf_int()[0]
+    - note: a random slope for age, for which a quicker route stands in
+      body: |
+        fit = smf.mixedlm("wheeze ~ smoke + age", ohio, groups="child", re_formula="~age").fit()
+        return fit.params["smoke"], *fit.conf_int().loc["smoke"]
   wrong:
     - {note: robust but not clustered, swap: {'cov_type="cluster", cov_kwds={"groups": ohio["child"]}': cov_type="HC1"}}
     - {note: clustered on age, swap: {'ohio["child"]': 'ohio["visit"]'}}
@@ -455,7 +465,18 @@ interferon_effect:
         model = smf.negativebinomial("infections ~ treated", cgd, exposure=cgd.years)
         fit = model.fit(model.fit().params, method="newton")
         return np.exp([fit.params["treated"], *fit.conf_int().loc["treated"]])
+    - note: negative binomial GEE by hospital with CR2
+      body: |
+        fit = smf.gee("infections ~ treated", "hospital", cgd, family=sm.families.NegativeBinomial(alpha=1), exposure=cgd.years).fit()
+        return depdata.intervals(depdata.robust(fit), ratios=True).loc["treated"]
+    - note: GEE by hospital with Mancl and DeRouen's correction and t
+      body: |
+        from scipy import stats
+        fit = smf.gee("infections ~ treated", "hospital", cgd, family=sm.families.Poisson(), exposure=cgd.years).fit(cov_type="bias_reduced")
+        log_ratio = fit.params["treated"]
+        return np.exp([log_ratio, *stats.t.interval(0.95, cgd.hospital.nunique() - 2, log_ratio, fit.bse["treated"])])
   wrong:
+    - {note: t but no bias reduction, swap: {cov_type="HC0": 'cov_type="cluster", cov_kwds={"groups": cgd.hospital}, use_t=True'}}
     - {note: any infection, swap: {infections ~: np.sign(infections) ~}}
     - {note: a 90% interval, swap: {conf_int(): conf_int(0.1)}}
 
@@ -465,15 +486,17 @@ death_rate:
   wrong:
     - {note: the time of those who died, swap: {'patients["followed"]': 'patients.query("status == 2")["followed"]'}}
 
-one_year_flow:
+patient_flow:
   right:
     - note: sets
       body: |
-        seen = set(pbc.query("0.75 <= years <= 1.5").patient)
-        ended = set(pbc.query("status != 0 and followed <= 1.5").patient) - seen
+        seen = set(pbc[(pbc.years > year - 0.25) & (pbc.years < year + 0.5)].patient)
+        ended = set(pbc[(pbc.status != 0) & (pbc.followed <= year + 0.5)].patient) - seen
         return len(seen), len(ended), len(set(pbc.patient) - seen - ended)
   wrong:
-    - {note: a window that ends early, swap: {"0.75, 1.5": "0.75, 1.25"}}
+    - {note: a window that ends early, swap: {"+ 0.5": "+ 0.25"}}
+    - {note: status ignored, swap: {'(rest["status"] > 0) & ': ""}}
+    - {note: transplants ignored, swap: {"> 0": "> 1"}}
 
 one_year_effect:
   right:
@@ -484,11 +507,13 @@ one_year_effect:
   wrong:
     - {note: the six-month visit, swap: {"0.75, 1.5": "0.25, 0.75"}}
 
-missing_before_death:
+missing_at_last_visit:
   right:
-    - {note: idxmax, swap: {'sort_values("years").groupby("patient").tail(1)': 'loc[died.groupby("patient").years.idxmax()]'}}
+    - {note: idxmax, swap: {'sort_values("years").groupby("patient").tail(1)': 'loc[pbc.groupby("patient").years.idxmax()]'}}
   wrong:
     - {note: the first visit, swap: {tail: head}}
+    - note: any visit
+      body: return pbc.hepatomegaly.isna().groupby([pbc.status, pbc.patient]).any().groupby("status").mean()[[2, 0]].tolist()
 
 bilirubin_course:
   right:
