@@ -9,6 +9,8 @@ GAP, LETTER = r"[-_.,\s]", r"[^\W\d_]"
 DASH = r"[-‐‒–—―−~〜]+|\.{2,}"
 _WORD = rf"[\s_]*(?:{LETTER}+\.?[\s_-]*)?"  # as in "5.1 - Activity 5.3"
 RANGE = rf"[\s_]*(?:{DASH}|(?:up )?to|through|thru|until|till)(?!(?<={LETTER}){LETTER}){_WORD}"
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_UNIT = rf"[\s_-]*(?:%|points|pts|marks|{_MONTH})"
 LIST = rf"\s+|\s*(?:,? ?and|[,;+&/]){_WORD}"
 
 
@@ -53,14 +55,14 @@ def meant_exactly_by(text: str, activities: Iterable[str]) -> list[str]:
 
 
 def _with_whole_ends(text: str, activities: list[str]) -> str:
-    """5.1-3 as "5.1 to 5.3". Not 5.1-10% or 5.1-2027, where the number is something else."""
+    """5.1-3 as "5.1 to 5.3". Not 5.1-10%, 5.1-2nd or 5.1-3 Feb, where it is something else."""
 
     def whole(found: re.Match[str]) -> str:
         chapter, first, last = found.groups()
         is_range = int(first) < int(last) and named_in(f"{chapter}.{last}", activities)
         return f"{chapter}.{first} to {chapter}.{last}" if is_range else found[0]
 
-    short = rf"(\d+)[._](\d+)(?:{DASH})(?:\1[._])?(\d+)(?![._/-]?\d|\s*(?:%|points|pts|marks))"
+    short = rf"(\d+)[._](\d+)(?:{DASH})(?:\1[._])?(\d+)(?![._/-]?\d|{LETTER}|{_UNIT})"
     return re.sub(short, whole, unicodedata.normalize("NFKC", text), flags=re.I)
 
 

@@ -193,7 +193,8 @@ def no_time_rows(deadlines: Deadlines, result: Result) -> Iterator[Attention]:
     earlier = [a for a in result.other_attempts if a.number < counted.number and is_moodles(a.file)]
     if is_moodles(counted.file) and any(deadlines.lateness(student, each) for each in earlier):
         what = "It replaces work that was late, and has no time of its own yet."
-        remedy = f"Export with a new grading worksheet, which may have it. {_give_time(result)}"
+        remedy = "Export with a new grading worksheet, which may have it. If that is no later than "
+        remedy += f"the one that you last used, read the time in it. {_give_time(result)}"
         yield row(what, remedy, pending=True)
 
 

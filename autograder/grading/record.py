@@ -135,12 +135,15 @@ class Record:
 
         That is not known if the work came in this run, after attempt number `last_known`.
         """
+        stored = self.store.all("handed in")
         for (id, _), history in self.histories.items():
             name = self._time_given(self.roster.students[id], history)
-            if name and self.store.get("handed in", name) is None:
+            if name and stored.pop(name, None) is None:
                 work = history.counted.work
                 is_known = any(a.work == work and a.number <= last_known for a in history.attempts)
                 self.store.put("handed in", name, work if is_known else "")
+        # A line that was in doubt and has been deleted can be written again.
+        self.store.delete("handed in", *(name for name, work in stored.items() if not work))
 
     def work_given_time(self, student: Student, history: History) -> str:
         """The work that counted when its `handed_in` was written. Empty if that is not known."""

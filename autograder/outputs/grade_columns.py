@@ -81,6 +81,11 @@ def maximum_of(column: Column) -> float | None:
             f"The maximum of {column.title!r} is {column.maximum!r}, which is not plainly one "
             "number. Download the grade file again, or write it as 10 or 1000."
         )
+    if column.may_be_best_mark:
+        raise CourseError(
+            f"The maximum of {column.title!r}, {column.maximum}, could be what it is out of, or "
+            "the best mark so far. Label that row Out of, or else Highest."
+        )
     if column.other_maximum and _number(column.other_maximum) != value:
         raise CourseError(
             f"{column.title!r} is out of {column.other_maximum} by its title, and out of "

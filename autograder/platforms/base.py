@@ -52,6 +52,7 @@ class Column:
     title: str
     maximum: str = ""  # As written; empty if the file does not say.
     other_maximum: str = ""  # In its title, if a row gives `maximum`.
+    may_be_best_mark: bool = False  # `maximum` stands among statistics, and someone has that mark.
 
 
 @dataclass(frozen=True)

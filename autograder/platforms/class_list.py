@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from autograder.course.names import is_full_name
@@ -46,12 +47,14 @@ class ClassList(Platform):
         key = table.place(id_column)
         halves = base.places(table, *FIRST_NAMES)[:1] + base.places(table, *LAST_NAMES)[:1]
         names = halves if len(halves) == 2 else base.places(table, *FULL_NAMES)[:1]
-        rows = GradeFile(self, table, [], base.people_in(table, names, [key], []), [key])
+        listed = base.people_in(table, names, [key], [])
+        if names == [key] and "name" in id_column.casefold():  # so Ann_Lee is no login
+            listed = [replace(row, name=_with_spaces(row.name)) for row in listed]
+        rows = GradeFile(self, table, [], listed, [key])
         known = {row.line for student in students for row in self.rows_of(student, rows)}
-        maxima_line = _maxima_line(table, [key, *names], known)
-        maxima = base.cells(table.rows.get(maxima_line, []), range(len(table.header)))
+        maxima_line, is_among_statistics = _maxima_line(table, [key, *names], known)
         columns = [
-            Column(index, title.strip(), *filter(None, [maxima[index], self.maximum_in(title)]))
+            self._column(table, index, maxima_line, is_among_statistics)
             for index, title in enumerate(table.header)
             if title.strip() and index != key
         ]
@@ -74,6 +77,17 @@ class ClassList(Platform):
         ]
         return next(filter(None, found), [])
 
+    def _column(self, table: Table, index: int, line: int, is_among_statistics: bool) -> Column:
+        """With the maxima that its title and this line state."""
+        title = table.header[index].strip()
+        cells = {at: base.cells(row, [index])[0] for at, row in table.rows.items()}
+        in_row, in_title = cells.pop(line, ""), self.maximum_in(title)
+        if is_among_statistics and not number(in_row):  # the best of no marks
+            in_row = ""
+        if is_among_statistics and in_row and number(in_row) in map(number, cells.values()):
+            return Column(index, title, in_title or in_row, may_be_best_mark=not in_title)
+        return Column(index, title, in_row or in_title, in_title if in_row else "")
+
     def may_match_by_name(self, student: Student) -> bool:
         return True
 
@@ -89,8 +103,12 @@ class ClassList(Platform):
         return "100" if re.search(r"[(\[]%[)\]]|\s%$", title.strip()) else ""
 
 
-def _maxima_line(table: Table, who: list[int], known: set[int]) -> int:
-    """The line that says what each column is out of, or 0. `known` are the students' lines."""
+def _with_spaces(name: str) -> str:
+    return name if is_full_name(name) else re.sub("[_-]", " ", name)
+
+
+def _maxima_line(table: Table, who: list[int], known: set[int]) -> tuple[int, bool]:
+    """The line of maxima or 0, and whether it is next to a statistic. `known` are students'."""
     lines = list(table.rows)[: MOST_HEADING_ROWS + 1]
 
     def label(line: int, pattern: re.Pattern[str]) -> str:
@@ -98,18 +116,15 @@ def _maxima_line(table: Table, who: list[int], known: set[int]) -> int:
         row = table.rows[line]
         named = [cell for cell in base.cells(row, who) if re.search(r"[^\W_]", cell)]
         text = next(filter(pattern.fullmatch, map(str.strip, row)), "").casefold()
-        is_alone = all(map(pattern.fullmatch, named))
-        return text if line not in known and (is_alone or text.endswith("points")) else ""
+        is_label = all(map(pattern.fullmatch, named)) or text not in ("max", "min")
+        return text if line not in known and is_label else ""
 
     for line in lines[:MOST_HEADING_ROWS]:
-        if line not in known and any(OUT_OF_ROW.fullmatch(c.strip()) for c in table.rows[line]):
-            return line
+        if label(line, OUT_OF_ROW):
+            return line, False
     for place, line in enumerate(lines[:MOST_HEADING_ROWS]):
-        text = label(line, MAXIMUM_ROW)
-        beside = [label(each, STATISTIC_ROW) for each in lines[max(place - 1, 0) : place + 2]]
-        # "Max points" is a statistic beside "Min points", but not beside a bare "Mean".
-        is_statistic = any(each and each.endswith(text.partition(" ")[2]) for each in beside)
+        text, beside = label(line, MAXIMUM_ROW), lines[max(place - 1, 0) : place + 2]
         # Below the first row, Max may be a student who has handed nothing in.
-        if text and not is_statistic and not (place and text == "max"):
-            return line
-    return 0
+        if text and not (place and text == "max"):
+            return line, any(label(each, STATISTIC_ROW) for each in beside)
+    return 0, False

@@ -116,9 +116,10 @@ def test_the_maxima_may_stand_below_the_weights_but_max_may_be_a_student(filled)
         ("Max,,,20", "10"),
         ("0,Max_points,,20", "10"),
         (",Maximum,,20", "10"),
-        ("Mean,,,5 Minimum,,,3 Maximum,,,6", "4"),
-        ("Max,,,6 Min,,,3", "4"),
-        ("Min_mark,,,3 Max_mark,,,6", "4"),
+        ("0,Max_marks,,20", "10"),
+        ("Mean,,,#DIV/0! Minimum,,,0 Maximum,,,0", "4"),
+        ("Max,,,20 Average,,,", "10"),
+        ("Max_marks,,,20 Average_marks,,,6 s_7,,,6", "10"),
         ("Max_points,,,20 Mean,,,5", "10"),
         ("Maximum,,,6 Mean,,,5 Out_of,,,20", "10"),
     ],
@@ -127,6 +128,22 @@ def test_neither_a_student_nor_the_best_mark_gives_the_maximum(filled, top, mark
     rows = [line.replace("_", " ").split(",") for line in f"id,First,Last,5.1 {top}".split()]
     rows += [["s_101", "", "", ""], ["Mean", "", "", "5"]]
     assert filled(rows, class_of(result(ONE, FIRST, 4)), id_column="id")[0][-2][3] == mark
+
+
+@pytest.mark.parametrize("top", ["Mean,5 Minimum,3 Maximum,6", "Max,6 Min,3", "Max_mark,6 Mean,5"])
+def test_a_maximum_that_could_be_the_best_mark_is_asked_about(filled, top):
+    rows = [line.replace("_", " ").split(",") for line in f"id,5.1 {top} s7,6".split()]
+    rows, results = [*rows, ["s_101", ""]], class_of(result(ONE, FIRST, 4))
+    with pytest.raises(CourseError, match="or the best mark so far"):
+        filled(rows, results, id_column="id")
+    rows[0][1] = "5.1 (/20)"
+    assert filled(rows, results, id_column="id")[0][-1][1] == "10"
+
+
+def test_a_column_of_names_may_join_their_parts(filled):
+    results = class_of(result(ONE, FIRST, 4))
+    results.students["s_101"] = replace(results.students["s_101"], name="Lee_Ann", key="Lee_Ann")
+    assert filled([["Name", "5.1"], ["Ann_Lee", ""]], results, id_column="Name")[0][1][1] == "4"
 
 
 def test_a_students_id_may_be_max(filled):

@@ -155,8 +155,12 @@ def test_a_time_given_for_a_folder_does_not_pass_to_a_later_upload_unasked(term)
     term.settings(f'{RULE}[students.ann]\nhanded_in.sums = "2027-03-01 17:00"')
     assert term.grade({"ann/a.ipynb": term.work(**WRONG)}) == {"ann": 3}
     assert term.grade({"ann/b.ipynb": term.work()}) == term.grade() == {"ann": None}
-    edit(term.course.settings, '.sums = "2027-03-01 17:00"', '.sums = "2027-03-02 09:00"')
+    edit(term.course.settings, '.sums = "2027-03-01 17:00"', '.sums = "2027-03-02 08:00"')
+    assert term.grade({"ann/c.ipynb": term.work(last="n = 2")}) == {"ann": None}
+    edit(term.course.settings, "03-02 08:00", "03-02 09:00")
     assert term.grade() == {"ann": 5}  # this time was given after it came
+    edit(term.course.settings, "03-02 09:00", "03-02 08:00")
+    assert term.grade() == {"ann": 5}  # and now, so was this
     edit(term.course.submitted("ann", "sums"), "x * x", "x ** 2")
     assert term.grade() == {"ann": 5}
     assert term.grade(term.dated("ann", "2027-03-19 09:00:00", last="n = 3")) == {"ann": None}

@@ -302,7 +302,7 @@ def test_ranges_of_activities(text, numbers):
 
 def test_what_only_resembles_a_range_is_none():
     names = [f"activity_5_{number}" for number in range(1, 7)]
-    for title in "5.1 - 3 March", "5.1-5%", "5.1-4 points", "5.1-2027":
+    for title in "5.1 - 3 March", "5.1-5%", "5.1-4 points", "5.1-2027", "5.1-2nd", "5.1-3 Feb":
         assert meant_by(title, names) == names[:1]
     assert meant_by("5.1 total 5.3", names) == [names[0], names[2]]
     assert meant_exactly_by("5.1 bis 5.3", names) == meant_exactly_by("5.1-9", names) == []
