@@ -3,6 +3,7 @@
 import ast
 import pickle
 from contextlib import chdir
+from copy import deepcopy
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
@@ -60,6 +61,13 @@ class _FittedOnce(MixedLM):
     """Most routes differ only in what they read from the same fit, so each fit is made once."""
 
     fits: ClassVar[dict[bytes, Any]] = {}
+    _latest: tuple[bytes, Any] = b"", None
+
+    def get_fe_params(self, *arguments: Any, **options: Any) -> Any:
+        """The likelihood and its gradient ask for the same ones, at each step of the search."""
+        if (point := pickle.dumps((arguments, options))) != self._latest[0]:
+            self._latest = point, super().get_fe_params(*arguments, **options)
+        return deepcopy(self._latest[1])
 
     def fit(self, *arguments: Any, **options: Any) -> Any:
         if self.k_vc:
