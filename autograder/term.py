@@ -56,8 +56,7 @@ class Term:
         """Rebuild the activities that changed, and return their names."""
         from autograder.authoring.rebuild import Rebuilder
 
-        if self.course.gradebook.exists() or self.store.all("assignment"):  # the course is not new
-            copy_entries(self.course, self.store, self.progress)
+        copy_entries(self.course, self.store, self.progress)
         built = Rebuilder(self.course, self.store, self.progress).run(self.settings.book)
         self._check_config()
         if built:

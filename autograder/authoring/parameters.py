@@ -124,8 +124,8 @@ def check_clusters(name: str, parameter: Parameter) -> None:
         problem = f"is empty in {empty} of its rows. Fill them in, or delete those rows"
     elif (count := table[cluster].nunique()) < FEWEST_CLUSTERS:
         problem = f"has only {count} values. Sampling needs at least {FEWEST_CLUSTERS} clusters"
-    elif not 2 <= parameter.stored.get("sample", 2) < count:
-        problem = f"has {count} values, so `sample` must be from 2 to {count - 1}"
+    elif parameter.stored.get("sample", 0) >= count:
+        problem = f"has {count} values, so `sample` must be fewer"
     else:
         return
     raise CourseError(f"the cluster of `{name}`, `{cluster}`, {problem}.")

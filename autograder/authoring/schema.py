@@ -57,13 +57,7 @@ class Range(_Settings):
 
 class _Sampled(_Settings):
     cluster: str = Field("", description="the name of one column")
-    sample: Count | None = Field(None, description="a whole number of clusters")
-
-    @model_validator(mode="after")
-    def _of_clusters(self) -> Self:
-        if self.sample is not None and not self.cluster:
-            raise ValueError("has a `sample`, so it needs `cluster`, the column to sample by")
-        return self
+    sample: int | None = Field(None, ge=2, description="a whole number of clusters, 2 or more")
 
 
 class DataSet(_Sampled):
@@ -81,6 +75,12 @@ class OwnTable(_Sampled):
     missing: dict[str, Listed[str]] = Field({}, description="codes by column, as {score: [-99]}")
     sheet: str | None = Field(None, description="the name of a workbook's sheet")
     decimal: Literal[".", ","] | None = Field(None, description='"." or ","')
+
+    @model_validator(mode="after")
+    def _of_clusters(self) -> Self:
+        if self.sample is not None and not self.cluster:
+            raise ValueError("has a `sample`, so it needs `cluster`, the column to sample by")
+        return self
 
 
 class RouteSettings(_Settings):

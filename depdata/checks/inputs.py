@@ -5,7 +5,7 @@
 {"data": "clinics", "seed": 7}                      simulated data of that shape ("visits" too)
 {"table": "..."}                                    an instructor's own table
 {"data": "ohio", "cluster": "child", "seed": 7}     a random part of the clusters, each whole
-{"data": "ohio", "cluster": "child", "sample": 60, "seed": 7}     that many of them
+{..., "sample": 60, "seed": 7}                      that many clusters, simulated or not
 {"table": "...", "seed": 7}                         with no cluster, a random part of the rows
 {"csv": "..."}                                      an own table as version 0.1 stored it
 
@@ -23,7 +23,8 @@ from typing import Any
 import depdata
 from depdata.checks.keys import Key, pack, unpack
 
-SIMULATED = ("clinics", "visits")
+_CLUSTER_OF = {"clinics": "clinic_id", "visits": "id"}
+SIMULATED = tuple(_CLUSTER_OF)
 PROPORTION_SAMPLED = 0.8
 
 _packed_tables: dict[str, str] = {}  # by short name
@@ -67,14 +68,19 @@ def _table(seed: int | None = None, cluster: str = "", sample: int = 0, **source
     if seed is None:
         return _whole_table(**source)
     if source.get("data") in SIMULATED and not cluster:
-        return getattr(depdata, f"simulate_{source['data']}")(seed)
+        table = getattr(depdata, f"simulate_{source['data']}")(seed)
+        return _some_clusters(table, _CLUSTER_OF[source["data"]], sample, seed) if sample else table
     table = _table(**source)
-    if not cluster:
-        rows = table.sample(frac=PROPORTION_SAMPLED, random_state=seed)
-        return rows.sort_index(ignore_index=True)
-    size = {"n": sample} if sample else {"frac": PROPORTION_SAMPLED}
-    clusters = table[cluster].drop_duplicates().sample(**size, random_state=seed)
-    return table[table[cluster].isin(clusters)].reset_index(drop=True)
+    if cluster:
+        return _some_clusters(table, cluster, sample, seed)
+    return table.sample(frac=PROPORTION_SAMPLED, random_state=seed).sort_index(ignore_index=True)
+
+
+def _some_clusters(table: Any, cluster: str, sample: int, seed: int) -> Any:
+    labels = table[cluster].drop_duplicates()
+    size = {"n": min(sample, len(labels))} if sample else {"frac": PROPORTION_SAMPLED}
+    chosen = labels.sample(**size, random_state=seed)
+    return table[table[cluster].isin(chosen)].reset_index(drop=True)
 
 
 def _whole_table(data: str = "", table: str = "", csv: str = "") -> Any:

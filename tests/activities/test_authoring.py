@@ -209,14 +209,24 @@ def test_one_task_can_take_a_smaller_sample_and_the_learner_is_told_which(build)
     assert exception.startswith("`pupils` is cut down to a random 3 of the values of `school`")
 
 
+@pytest.mark.parametrize(("data", "cluster"), [("visits", "id"), ("clinics", "clinic_id")])
+def test_a_sample_of_simulated_data_has_whole_clusters(data, cluster):
+    whole, part, more = (
+        inputs.build({"data": data, "seed": 1} | sample)
+        for sample in ({}, {"sample": 10}, {"sample": 500})
+    )
+    kept = whole[whole[cluster].isin(part[cluster])].reset_index(drop=True)
+    assert part[cluster].nunique() == 10 and part.equals(kept) and more.equals(whole)
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        (sampled(8), "has 8 values, so `sample` must be from 2 to 7"),
-        (sampled(0), "has 8 values, so `sample` must be from 2 to 7"),
+        (sampled(8), "has 8 values, so `sample` must be fewer"),
+        (sampled(0), "`sample` must be a whole number of clusters, 2 or more"),
         (sampled(0.5), "`sample` must be a whole number of clusters"),
         (sampled("50%"), "`sample` must be a whole number of clusters"),
-        ("{data: clinics, sample: 10}", "has a `sample`, so it needs `cluster`"),
+        (TABLE.replace("}", ", sample: 3}"), "has a `sample`, so it needs `cluster`"),
     ],
 )
 def test_a_sample_that_cannot_be_drawn_is_refused(build, given, message):
