@@ -80,12 +80,13 @@ class ClassList(Platform):
     def _column(self, table: Table, index: int, line: int, is_among_statistics: bool) -> Column:
         """With the maxima that its title and this line state."""
         title = table.header[index].strip()
-        cells = {at: base.cells(row, [index])[0] for at, row in table.rows.items()}
-        in_row, in_title = cells.pop(line, ""), self.maximum_in(title)
-        if is_among_statistics and not number(in_row):  # the best of no marks
-            in_row = ""
-        if is_among_statistics and in_row and number(in_row) in map(number, cells.values()):
-            return Column(index, title, in_title or in_row, may_be_best_mark=not in_title)
+        in_row, in_title = base.cells(table.rows.get(line, []), [index])[0], self.maximum_in(title)
+        if is_among_statistics:
+            others = (base.cells(row, [index])[0] for at, row in table.rows.items() if at != line)
+            if not (highest := number(in_row)):  # the best of no marks
+                in_row = ""
+            elif highest in map(number, others):
+                return Column(index, title, in_title or in_row, may_be_best_mark=not in_title)
         return Column(index, title, in_row or in_title, in_title if in_row else "")
 
     def may_match_by_name(self, student: Student) -> bool:

@@ -15,7 +15,7 @@ MANY = 10  # cases and controls in a set, as in a whole centre, which needs no c
 def refuse_matched_sets(study: Study) -> None:
     """Raise ValueError if the design, and not chance, decided how many cases each set has."""
     estimand = study.estimand
-    is_repeated = study.schedule and study.schedule.attended > study.schedule.unit_count
+    is_repeated = study.schedule and study.schedule.is_repeated
     if estimand.kind != "binary" or estimand.has_trials or is_repeated or not study.terms:
         return
     if study.event is None:  # the outcome is an expression

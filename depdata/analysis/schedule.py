@@ -18,6 +18,7 @@ class Schedule:
     units, visits: each row's unit and visit, numbered from 0.
     times: the time of each visit. Those with names come best attended first.
     attendance, attended: how many units came to each visit, and the total of those numbers.
+    is_repeated: whether any unit came more than once.
     follows_people: whether the units are people, who were measured again.
     weigh_alike: whether a unit should count once, however many rows it has at a visit.
     """
@@ -36,9 +37,11 @@ class Schedule:
         self.attendance = np.bincount(self._when)
         self.attended = self.attendance.sum()
         self.is_complete = self.attended == self.unit_count * count
-        is_repeated = self.attended > self.unit_count and not has_trials
+        self.is_repeated = self.attended > self.unit_count
         fullest = pd.Series(rows_at_each).groupby(self._who).transform("max")
-        self.follows_people = is_repeated and self._are_people(rows_at_each, fullest)
+        self.follows_people = (
+            self.is_repeated and not has_trials and self._are_people(rows_at_each, fullest)
+        )
         are_equal = fullest.value_counts(normalize=True).max() >= 0.9
         self.weigh_alike = self.follows_people and (self.is_named_like_people or are_equal)
 

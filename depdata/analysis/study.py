@@ -105,14 +105,20 @@ class Study:
         return self.rows[self.current(str(self.time))]
 
     @cached_property
+    def schedules(self) -> list[Schedule]:
+        """The visits of each level in `groups`. Empty if there is no time."""
+        return [
+            Schedule(level, name, self.times, self.estimand.has_trials)
+            for level, name in zip(self.levels, self.groups, strict=True)
+            if self.time
+        ]
+
+    @cached_property
     def schedule(self) -> Schedule | None:
         """The visits of the smallest units, or of the people with whom those come and go."""
         if not self.time:
             return None
-        found, *larger = (
-            Schedule(level, name, self.times, self.estimand.has_trials)
-            for level, name in zip(self.levels[::-1], self.groups[::-1], strict=True)
-        )
+        found, *larger = reversed(self.schedules)
         for schedule in larger:
             if not (found.follows_people and schedule.decides_attendance_of(found)):
                 break

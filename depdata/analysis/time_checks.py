@@ -37,7 +37,7 @@ def time_checks(study: Study, fit: MarginalFit, names: list[str]) -> Iterator[Ch
 def _drop_out(study: Study) -> Iterator[Check]:
     """People who leave often have no later rows at all, so count who is there at the end."""
     schedule = study.schedule
-    if not schedule or schedule.attended == schedule.unit_count:
+    if not schedule or not schedule.is_repeated:
         return  # each was measured once
     given = study.all_rows[study.groups[: study.followed_level + 1]].dropna().drop_duplicates()
     everyone = max(schedule.unit_count, len(given))
@@ -174,8 +174,7 @@ def _repeated_rows(study: Study) -> Iterator[Check]:
     """A cluster has many rows at a time. A person who has several is usually a mistake."""
     if not study.schedule:
         return
-    unit = study.groups[-1]
-    own = Schedule(study.levels[-1], unit, study.times, study.estimand.has_trials)
+    unit, own = study.groups[-1], study.schedules[-1]
     if (repeats := len(study.rows) - own.attended) and (
         own.is_named_like_people or repeats < len(study.rows) / 3
     ):
