@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 15))'
 
 .PHONY: start install book demo test systems bench browser lock
 
@@ -29,7 +29,7 @@ bench: browser
 
 # Keeps the versions that still fit. UPGRADE=--upgrade takes the newest.
 lock: .venv/installed-test
-	$(BIN)/uv pip compile pyproject.toml --extra test --universal --python-version 3.11 --quiet \
+	$(BIN)/uv pip compile pyproject.toml --extra test --universal --python-version 3.15 --quiet \
 		--no-annotate --custom-compile-command 'make lock' --output-file constraints.txt $(UPGRADE)
 
 # The system's Chromium will do. Without one, root on Debian gets Debian's, and others Playwright's.
@@ -49,8 +49,8 @@ browser: .venv/installed-test
 .venv/installed: pyproject.toml constraints.txt
 	@if $(BIN)/python $(IS_NEW_ENOUGH) 2>/dev/null && $(BIN)/python -m pip --version >/dev/null; then :; \
 	elif $(PYTHON) $(IS_NEW_ENOUGH); then $(PYTHON) -m venv --clear .venv; \
-	else echo "This needs Python 3.11 or later, and $(PYTHON) is $$($(PYTHON) --version 2>&1)."; \
-		echo "Install a newer one and name it, as in: make install PYTHON=python3.12"; exit 1; fi
+	else echo "This needs Python 3.15 or later, and $(PYTHON) is $$($(PYTHON) --version 2>&1)."; \
+		echo "Install a newer one and name it, as in: make install PYTHON=python3.15"; exit 1; fi
 	$(INSTALL) .
 	touch $@
 

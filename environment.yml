@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.14
+  - python=3.15
   - pip
   - pip: # pyproject.toml lists the packages, and constraints.txt their versions
       - --constraint constraints.txt

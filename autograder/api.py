@@ -10,43 +10,30 @@ Whatever the instructor can put right raises `autograder.errors.CourseError`. Ea
 a `progress`, which hears of the work as it goes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from autograder.course import Course
 from autograder.course.progress import Progress
 from autograder.errors import CourseError
 from autograder.sandbox import hosts
+lazy from autograder.authoring.rebuild import new_course
+lazy from autograder.exams.setting import Exam, set_exam
+lazy from autograder.grading.results import ClassResults, Graded
+lazy from autograder.outputs.exporting import Exported, export_marks, hand_in_times
+lazy from autograder.outputs.written.returns import Returns, read_returns
+lazy from autograder.outputs.written.workbook import KIND, write_workbook
+lazy from autograder.term import Term, open_term
 
 # Each command imports only what it needs, and `grade` starts its workers' imports before its own.
-if TYPE_CHECKING:
-    from autograder.exams.setting import Exam
-    from autograder.grading.results import ClassResults
-    from autograder.outputs.exporting import Exported
-    from autograder.outputs.written.returns import Returns
-    from autograder.term import Term
 
 Folder = Course | Path | str
 _QUIET = Progress()
 
 
-@dataclass(frozen=True)
-class Graded:
-    """What `grade` did, and how the class now stands."""
-
-    count: int  # of notebooks that were new or out of date
-    results: ClassResults
-
-
 def new(course: Folder, *, progress: Progress = _QUIET) -> list[str]:
     """Make a course in a new folder, and return the names of its activities."""
-    from autograder.authoring.rebuild import new_course
-
     new_course(_course(course))
     return update(course, progress=progress)
 
@@ -100,8 +87,6 @@ def export(
     `activity` says what the column holds ("5.1", "5.1,5.2" or "all"), `column` which column to
     fill, and `id_column` which one names the students, where these are not plain.
     """
-    from autograder.outputs.exporting import export_marks, hand_in_times
-
     path, options = Path(grade_file) if grade_file else None, (activity, column, id_column)
     with opened(course, progress) as term:
         require_graded(term)
@@ -125,17 +110,12 @@ def exam(
     With a `class_list`, which is a platform's grade file or any table with an `id_column`, also
     say who sits which. Papers and seats that exist already stay as they are.
     """
-    from autograder.exams.setting import set_exam
-
     with opened(course, progress) as term:
         return set_exam(term, name, versions, Path(class_list) if class_list else None, id_column)
 
 
 def written(course: Folder, *, progress: Progress = _QUIET) -> int:
     """Write the course's written.xlsx for markers, and return how many answers it holds."""
-    from autograder.outputs.written.returns import read_returns
-    from autograder.outputs.written.workbook import write_workbook
-
     with opened(course, progress) as term:
         require_graded(term)
         now, path = term.results(), term.course.workbook
@@ -151,9 +131,6 @@ def take_in_marks(
     course: Folder, files: Sequence[Path | str], *, progress: Progress = _QUIET
 ) -> Returns:
     """Enter the marks and comments in markers' workbooks. Returns them, and what was left out."""
-    from autograder.outputs.written.returns import read_returns
-    from autograder.outputs.written.workbook import KIND
-
     with opened(course, progress) as term:
         require_graded(term)
         paths = list(dict.fromkeys(Path(file).resolve() for file in files))
@@ -168,8 +145,6 @@ def opened(
     course: Folder, progress: Progress = _QUIET, timeout: float | None = None
 ) -> AbstractContextManager[Term]:
     """A course for several steps in a row, which no other run can come between."""
-    from autograder.term import open_term
-
     return open_term(_course(course), progress, timeout)
 
 

@@ -9,9 +9,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+lazy from tqdm import tqdm
+
 from autograder.course import Course
 from autograder.course.progress import Progress
 from autograder.errors import CourseError
+lazy from autograder import api
 
 
 class Console(Progress):
@@ -20,14 +23,10 @@ class Console(Progress):
     _bar: Any = None
 
     def say(self, message: str) -> None:
-        from tqdm import tqdm
-
         tqdm.write(message)
         sys.stdout.flush()
 
     def count(self, label: str, done: int, total: int) -> None:
-        from tqdm import tqdm
-
         if self._bar is None:
             seconds = 0.1 if sys.stderr.isatty() else 10  # a log keeps every redraw
             self._bar = tqdm(desc=label, total=total, unit="", mininterval=seconds)
@@ -44,7 +43,7 @@ class Console(Progress):
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
-            # On Windows, redirected output has a code page that lacks most of the world's names.
+            # A terminal's encoding may lack a letter of someone's name.
             stream.reconfigure(errors="backslashreplace")
     options = _parser().parse_args(arguments)
     try:
@@ -60,14 +59,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _new(course: Course, _: argparse.Namespace, console: Console) -> None:
-    from autograder import api
-
     _print_built(course, api.new(course, progress=console))
 
 
 def _update(course: Course, _: argparse.Namespace, console: Console) -> None:
-    from autograder import api
-
     _print_built(course, api.update(course, progress=console))
 
 
@@ -77,8 +72,6 @@ def _print_built(course: Course, built: list[str]) -> None:
 
 
 def _grade(course: Course, options: argparse.Namespace, console: Console) -> None:
-    from autograder import api
-
     graded = api.grade(
         course,
         options.submissions,
@@ -98,8 +91,6 @@ def _grade(course: Course, options: argparse.Namespace, console: Console) -> Non
 
 
 def _export(course: Course, options: argparse.Namespace, console: Console) -> None:
-    from autograder import api
-
     exported = api.export(
         course,
         options.grade_file,
@@ -112,8 +103,6 @@ def _export(course: Course, options: argparse.Namespace, console: Console) -> No
 
 
 def _exam(course: Course, options: argparse.Namespace, console: Console) -> None:
-    from autograder import api
-
     lists = {"class_list": options.class_list, "id_column": options.id_column}
     exam = api.exam(course, options.name, options.versions, progress=console, **lists)
     print(f"Papers: {', '.join(exam.papers)}. Newly drawn: {len(exam.drawn)}.")
@@ -124,8 +113,6 @@ def _exam(course: Course, options: argparse.Namespace, console: Console) -> None
 
 
 def _written(course: Course, options: argparse.Namespace, console: Console) -> None:
-    from autograder import api
-
     if not options.files:
         print(f"Written answers: {api.written(course, progress=console)}. Wrote {course.workbook}")
         return

@@ -29,6 +29,11 @@ from autograder.intake.records import Attempt
 from autograder.intake.submitted import take_in_submitted
 from autograder.platforms.moodle import is_moodles
 from autograder.sandbox.hosts import Host
+lazy from autograder.authoring.rebuild import Rebuilder
+lazy from autograder.course.through_nbgrader import load_config
+lazy from autograder.exams.worked_solutions import write_worked_solutions
+lazy from autograder.grading.batch import mark_all
+lazy from autograder.outputs.class_files import write_class_files
 
 
 class Term:
@@ -54,8 +59,6 @@ class Term:
 
     def rebuild(self) -> list[str]:
         """Rebuild the activities that changed, and return their names."""
-        from autograder.authoring.rebuild import Rebuilder
-
         copy_entries(self.course, self.store, self.progress)
         built = Rebuilder(self.course, self.store, self.progress).run(self.settings.book)
         self._check_config()
@@ -105,7 +108,6 @@ class Term:
         ]
         if waiting:
             import autograder.outputs.class_files  # noqa: F401  (while the workers' libraries load)
-            from autograder.grading.batch import mark_all
 
             host.check()
             mark_all(record, waiting, host, self.progress)
@@ -122,8 +124,6 @@ class Term:
 
     def write_outputs(self) -> ClassResults:
         """Write the feedback that changed, the report and grades.csv."""
-        from autograder.outputs.class_files import write_class_files
-
         results = self.results()
         write_class_files(self.course, self.store, results, self.settings.checked, self.progress)
         return results
@@ -146,16 +146,12 @@ class Term:
                     paper in built or not (self.course.exams / exam / f"{paper}.html").exists()
                 )
                 if is_stale and (self.course.solutions / f"{paper}.md").exists():
-                    from autograder.exams.worked_solutions import write_worked_solutions
-
                     write_worked_solutions(self.course, exam, paper)
 
     def _check_config(self) -> None:
         """nbgrader takes seconds to read its settings, so only a changed file is checked."""
         state = digest(self.course.config.read_bytes().hex())
         if self.store.get("course", "config") != state:
-            from autograder.course.through_nbgrader import load_config
-
             load_config(self.course)
             self.store.put("course", "config", state)
 

@@ -8,7 +8,8 @@ from depdata import __version__
 from depdata.paths import DATA
 
 WHEEL = f"depdata-{__version__}-py3-none-any.whl"
-# Low enough that installing on Colab replaces nothing.
+# Low enough for Colab or a university's hub, where installing then replaces nothing.
+OLDEST_PYTHON = (3, 11)
 REQUIREMENTS = [
     "beautifulsoup4>=4.12",
     "ipywidgets>=7.7",
@@ -63,7 +64,7 @@ def write_wheel(folder: Path) -> Path:
         "version": __version__,
         "description": "The learner's package of the Dependent Data course",
         "license": {"text": "MIT. The real data sets keep their own licences: see their README."},
-        "requires-python": ">=3.11",
+        "requires-python": ">={}.{}".format(*OLDEST_PYTHON),
         "dependencies": REQUIREMENTS,
     }
     target = {"bypass-selection": True, "force-include": contents()}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from autograder.authoring.parameters import check_clusters
 from autograder.authoring.solution import Solution
@@ -16,9 +16,7 @@ from depdata.checks.judging import agree, judge
 from depdata.checks.keys import Answer, Key, Mistake
 from depdata.checks.observing import NOT_FINITE, OTHER, TOO_MANY
 from depdata.checks.practice import IGNORES_ARGUMENTS
-
-if TYPE_CHECKING:
-    from autograder.authoring.running import Runner
+lazy from autograder.authoring.running import Runner
 
 INSIDE = 0.5  # a right route must be within this many tolerances
 OUTSIDE = 3  # and a mistake beyond this many
@@ -40,8 +38,6 @@ def complete_keys(
 
     The `old` keys' inputs are tried first, so that the data outlast an edit.
     """
-    from autograder.authoring.running import Runner  # statsmodels takes a second to import
-
     try:
         maker = _KeyMaker(task, Runner(solution))
     except CourseError as error:
@@ -74,7 +70,7 @@ class _Unfair(Exception):
 class _KeyMaker:
     """Makes one task's keys. A route that is at fault is set aside, so that one run finds all."""
 
-    def __init__(self, task: Task, runner: "Runner") -> None:
+    def __init__(self, task: Task, runner: Runner) -> None:
         self.task, self.runner = task, runner
         self.faults = [f"{route} {route.fault}" for route in task.routes if route.fault]
         self._set_aside = {route for route in task.routes if route.fault}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
+lazy from loky import ProcessPoolExecutor
 
 from autograder.authoring.answer_keys import complete_keys
 from autograder.authoring.assembly import assemble
@@ -69,8 +70,6 @@ def _run(jobs: list[Any], progress: Progress) -> Iterator[tuple[TaskKeys, list[s
         each: Any = map
         if (workers := min(cores(), len({solution.path for solution, *_ in jobs}))) > 1:
             # The standard library's pool would run the caller's whole script again in each worker.
-            from loky import ProcessPoolExecutor
-
             pool = ProcessPoolExecutor(workers, env={"OPENBLAS_NUM_THREADS": "1"})
             stack.callback(pool.shutdown, kill_workers=True)
             each = pool.map

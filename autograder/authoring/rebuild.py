@@ -17,12 +17,16 @@ from typing import Any
 import depdata
 from autograder.course import Course
 from autograder.course.files import NotebookNode, code_digest, digest, write_json, write_whole
+from autograder.course.gradebook import points_on_offer
 from autograder.course.progress import Progress
 from autograder.course.rubric import cells_digest, grade_id, has_points, read_notebook, role
 from autograder.course.store import Store
 from autograder.errors import CourseError
 from depdata.paths import ACTIVITIES
 from depdata.wheel import WHEEL, write_wheel
+lazy from autograder.authoring.building import build_sources
+lazy from autograder.authoring.release import check_references, publish, withdraw
+lazy from autograder.authoring.stored_keys import read_keys
 
 SOLUTIONS = Path(__file__).resolve().parents[1] / "solutions"
 ACTIVITY_NAME = re.compile(r"\w[\w.-]*")
@@ -92,9 +96,6 @@ class Rebuilder:
         return stale
 
     def _build(self, stale: dict[Path, dict[str, str]], book: str) -> None:
-        from autograder.authoring.building import build_sources
-        from autograder.authoring.stored_keys import read_keys
-
         course, earlier = self.course, {}
         for path, now in stale.items():
             if course.source(path.stem).exists():
@@ -122,8 +123,6 @@ class Rebuilder:
             self.progress.say(f"{gone}. Work was handed in for it, so its marks stay.")
             return
 
-        from autograder.authoring.release import withdraw
-
         withdraw(self.course, activity)
         self._clear_source(activity)
         path.unlink(missing_ok=True)
@@ -133,8 +132,6 @@ class Rebuilder:
         self.progress.say(f"{gone}, so that activity has left the course.")
 
     def _release(self, sources: dict[str, NotebookNode]) -> list[str]:
-        from autograder.course.gradebook import points_on_offer
-
         course, store = self.course, self.store
         recorded, released = points_on_offer(course), []
         for activity, source in sources.items():
@@ -145,8 +142,6 @@ class Rebuilder:
             is_same = store.get("released", activity) == now and course.release(activity).exists()
             if is_same and recorded.get(activity) == _points(source):
                 continue
-
-            from autograder.authoring.release import check_references, publish
 
             if self._built(activity) and self._is_edited(activity):
                 check_references(course, activity)

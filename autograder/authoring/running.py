@@ -1,6 +1,7 @@
 """Running a solution file's code, as a learner's answers would be run."""
 
 import ast
+import inspect
 import pickle
 from contextlib import chdir
 from copy import deepcopy
@@ -53,6 +54,10 @@ class Runner:
         try:
             with chdir(self._folder), silence():
                 exec(code, self._namespace)
+                # Before 3.14, as on Colab, Python reads a function's annotations at once.
+                for value in filter(inspect.isfunction, self._namespace.values()):
+                    if value.__globals__ is self._namespace:
+                        inspect.get_annotations(value)
         except (Exception, SystemExit) as error:
             raise CourseError(f"{where} fails with {type(error).__name__}: {error}") from error
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -26,8 +26,7 @@ def _as_list(value: object) -> object:
     return [] if value is None else [value] if isinstance(value, str | int | float) else value
 
 
-Entry = TypeVar("Entry")
-Listed = Annotated[list[Entry], BeforeValidator(_as_list)]
+type Listed[Entry] = Annotated[list[Entry], BeforeValidator(_as_list)]
 Number = Annotated[int | float, BeforeValidator(_not_yes_or_no), Field(allow_inf_nan=False)]
 Amount = Annotated[Number, Field(ge=0)]
 Count = Annotated[int, BeforeValidator(_not_yes_or_no), Field(ge=0)]
@@ -147,10 +146,7 @@ class FrontMatter(_Settings):
         return {k: v for k, v in given.items() if get_close_matches(str(k).lower(), ours, 1, 0.75)}
 
 
-Model = TypeVar("Model", bound=_Settings)
-
-
-def validated(model: type[Model], given: object, where: str) -> Model:
+def validated[Model: _Settings](model: type[Model], given: object, where: str) -> Model:
     """`given` as a `model`, or a CourseError with a line for each thing that is wrong in it."""
     try:
         return model.model_validate(given)

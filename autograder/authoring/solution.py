@@ -1,5 +1,6 @@
 """Reading an activity's MyST solution file into cells and tasks."""
 
+import ast
 import re
 import textwrap
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import yaml
+lazy from jupytext.myst import MystMetadataParsingError, myst_to_notebook
+lazy from nbformat import ValidationError
 
 from autograder.authoring.marking_guides import GUIDE_HEADING
 from autograder.authoring.parameters import Parameter, read_parameter
@@ -16,6 +19,7 @@ from autograder.authoring.schema import FrontMatter, WrittenSettings, validated
 from autograder.authoring.tasks import Task, read_task
 from autograder.errors import CourseError
 from depdata.checks.statements import split
+from depdata.wheel import OLDEST_PYTHON
 
 # A task's name, and "test_" with its name, become the ids of cells.
 _TASK_NAME = re.compile(r"(?!test_|setup$|written$|self_check$)\w{1,59}", re.ASCII)
@@ -82,9 +86,6 @@ def read_solution(path: Path) -> Solution:
 def parse_solution(text: str, path: Path) -> Solution:
     """What `read_solution` would give if the file at `path` held this text."""
     # These take a second to import, which the processes that only compute keys are spared.
-    from jupytext.myst import MystMetadataParsingError, myst_to_notebook
-    from nbformat import ValidationError
-
     try:
         # Blank lines at the top, and spaces at the ends of lines, cannot be seen.
         notebook = myst_to_notebook("\n".join(map(str.rstrip, text.lstrip().split("\n"))))
@@ -157,9 +158,21 @@ def _other_cell(cell: Any, is_setup: bool) -> PlainCell:
             "has points or a marking guide, but learners would see it. A model answer and its "
             'guide are one cell, which opens with +++ {"tags": ["written"]}.'
         )
+    elif not is_text and (cause := _too_new(cell.source)):
+        fault = f"would fail on a learner's older Python, such as Colab's. {cause}."
     else:
         return PlainCell("setup" if is_setup else cell.cell_type, cell.source)
     raise CourseError(f"{_where(cell)} {fault}")
+
+
+def _too_new(code: str) -> str:
+    """Any syntax in the code that the oldest Python of the learner's wheel cannot read."""
+    try:
+        for statement in (each for each in split(code) if each.node):
+            ast.parse(statement.code, feature_version=OLDEST_PYTHON)
+    except SyntaxError as error:
+        return error.msg
+    return ""
 
 
 def _check_parts(cells: list[PlainCell | Task]) -> None:

@@ -15,6 +15,7 @@ from typing import Any
 from autograder.course import Course
 from autograder.course.store import connect
 from autograder.errors import CourseError
+lazy from autograder.course.through_nbgrader import create_gradebook
 
 IF_DAMAGED = (
     "Move it out of the course, and keep it. The next run then makes a new one, with all the hand "
@@ -167,8 +168,6 @@ class Gradebook:
 def open_gradebook(course: Course) -> Iterator[Gradebook]:
     """The gradebook for one transaction. formgrader's saves wait for it, so keep it short."""
     if not course.gradebook.exists():
-        from autograder.course.through_nbgrader import create_gradebook
-
         create_gradebook(course)
     if not course.gradebook.stat().st_size:
         raise CourseError(f"{course.gradebook} is empty: a copy may have failed. {IF_DAMAGED}")

@@ -5,9 +5,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Generic, TypeVar
-
-Who = TypeVar("Who")
 
 
 def name_words(name: str) -> list[str]:
@@ -46,7 +43,7 @@ def plain_id(id: str) -> str:
     return id
 
 
-class NameIndex(Generic[Who]):
+class NameIndex[Who]:
     """People by respelt names. A name may fit a login, but j.smith is not the login jsmith."""
 
     def __init__(self) -> None:

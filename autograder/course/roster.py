@@ -26,7 +26,7 @@ class Student:
     last_name: str = ""
     email: str = ""
     person: str = ""  # Shared by the ids that Moodle gives one person. Otherwise the id.
-    aliases: tuple["Student", ...] = ()  # Folders and ids that were merged into this student.
+    aliases: tuple[Student, ...] = ()  # Folders and ids that were merged into this student.
     is_guessed: bool = False  # It is a folder that was merged because its name fits, unasked.
 
     @property

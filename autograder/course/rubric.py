@@ -41,7 +41,7 @@ class Rubric:
     files: list[Path]  # released beside the notebook
 
     @classmethod
-    def load(cls, course: Course, activity: str) -> "Rubric":
+    def load(cls, course: Course, activity: str) -> Rubric:
         release = course.release(activity)
         files = sorted(path for path in release.parent.iterdir() if path != release)
         return cls(read_notebook(course.source(activity)), read_notebook(release), files)

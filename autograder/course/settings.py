@@ -5,10 +5,11 @@ import tomllib
 from collections.abc import Mapping
 from datetime import date, datetime, time, tzinfo
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from dateutil import tz
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+lazy import tomlkit
 
 from autograder.course import Course
 from autograder.course.files import write_whole
@@ -17,7 +18,6 @@ from autograder.sandbox import limits
 from depdata.site import CommandError, web_address
 
 TEMPLATE = Path(__file__).with_name("settings.toml")
-Value = TypeVar("Value")
 
 
 def _moment(value: object) -> object:
@@ -50,7 +50,7 @@ def _listed(value: object) -> object:
 
 
 Moment = Annotated[datetime, BeforeValidator(_moment)]
-ByActivity = Annotated[dict[str, Value], BeforeValidator(_undotted)]
+type ByActivity[Value] = Annotated[dict[str, Value], BeforeValidator(_undotted)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 
 
@@ -131,8 +131,6 @@ def load_settings(course: Course) -> Settings:
 
 def remember_timeout(course: Course, seconds: float) -> None:
     """Write the time limit into settings.toml, and keep the rest as it was typed."""
-    import tomlkit
-
     document = tomlkit.parse(course.settings.read_text("utf-8-sig"))
     document["timeout"] = int(seconds) if seconds == int(seconds) else seconds
     write_whole(course.settings, tomlkit.dumps(document))

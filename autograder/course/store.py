@@ -128,7 +128,7 @@ def connect(path: Path, if_damaged: str) -> Iterator[sqlite3.Connection]:
     with (
         explained(path, if_damaged),
         closing(
-            sqlite3.connect(path, WAIT_SECONDS, isolation_level=None, factory=Explained)
+            sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None, factory=Explained)
         ) as connection,
     ):
         yield connection

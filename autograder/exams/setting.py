@@ -11,6 +11,7 @@ from autograder.errors import CourseError
 from autograder.exams import seating
 from autograder.exams.variants import variants
 from autograder.term import Term
+lazy from autograder.exams.papers import write_paper
 
 MOST_VERSIONS = 702  # a to zz
 _TRIES = 3  # with new data, for the rare paper that no sample of its data marks fairly
@@ -73,8 +74,6 @@ def _surveys(term: Term) -> list[Path]:
 
 
 def _write_papers(term: Term, exam: str, names: list[str]) -> None:
-    from autograder.exams.papers import write_paper  # it imports statsmodels
-
     course, progress = term.course, term.progress
     secret = course.secret.read_text().strip()
     # Papers of the course's other exams count too, so a mock exam's code earns nothing.

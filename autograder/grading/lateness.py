@@ -11,6 +11,7 @@ from autograder.course.roster import Student
 from autograder.grading.record import Record
 from autograder.grading.results import Lateness
 from autograder.intake.records import Attempt
+lazy from autograder.course.through_nbgrader import late_plugin
 
 
 class Deadlines:
@@ -89,6 +90,4 @@ class Deadlines:
 
     @cached_property
     def _plugin(self) -> Callable[[str, float, float], float | None]:
-        from autograder.course.through_nbgrader import late_plugin
-
         return late_plugin(self._record.course)

@@ -87,7 +87,7 @@ class Marking:
         return data | {"written": dict(self.written)}
 
     @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "Marking":
+    def from_data(cls, data: dict[str, Any]) -> Marking:
         return cls(
             [TaskMark(**task | {"outcome": Outcome(task["outcome"])}) for task in data["tasks"]],
             dict(data["written"]),

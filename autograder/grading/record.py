@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import depdata
 from autograder.course import Course
@@ -24,7 +23,6 @@ from autograder.intake.attempt_history import History
 from autograder.intake.records import Attempt
 
 Key = tuple[str, str]  # a student and an activity
-Value = TypeVar("Value")
 
 
 @cache
@@ -114,7 +112,7 @@ class Record:
             f"They are: {', '.join(self.about)}."
         )
 
-    def by_activity(self, table: Mapping[str, Value]) -> dict[str, Value]:
+    def by_activity[Value](self, table: Mapping[str, Value]) -> dict[str, Value]:
         """A line for one paper or activity overrides a line for its exam or range."""
         broadest_first = sorted(table, key=lambda text: -len(self.named(text)))
         return {name: table[text] for text in broadest_first for name in self.named(text)}

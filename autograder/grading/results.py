@@ -184,3 +184,11 @@ class ClassResults:
         for activity in self.activities.values():
             versions[activity.exam or activity.name].append(activity)
         return {name: Assessment(name, tuple(each)) for name, each in versions.items()}
+
+
+@dataclass(frozen=True)
+class Graded:
+    """What `grade` did, and how the class now stands."""
+
+    count: int  # of notebooks that were new or out of date
+    results: ClassResults

@@ -9,6 +9,8 @@ import re
 import zlib
 from typing import Any, NamedTuple
 
+lazy import jupytext
+
 from autograder.intake.records import Unreadable
 from autograder.intake.tree import MB
 
@@ -53,8 +55,6 @@ def looks_like_script(text: str) -> bool:
 
 def read_script(text: str) -> list[Cell]:
     """A notebook that was exported as Python."""
-    import jupytext  # Slow to import, and few classes need it.
-
     lines = text.replace("\r\n", "\n").split("\n")
     if len(lines) > MAX_SCRIPT_LINES or len(text) > MB:
         raise Unreadable(f"The script is over the limit of {MAX_SCRIPT_LINES:,} lines or 1 MB.")

@@ -6,7 +6,6 @@ import re
 import stat
 import unicodedata
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -40,7 +39,7 @@ class Item:
     """A file, or a folder if it has a list of children."""
 
     path: str
-    children: list["Item"] | None = None
+    children: list[Item] | None = None
     size: int = 0
     modified: float = 0
     open: Callable[[], IO[Any]] | None = None
@@ -68,7 +67,7 @@ class Item:
         except Exception as error:  # A damaged zip raises many kinds, and none may stop the batch.
             raise Unreadable(f"It is damaged or cannot be opened ({error}).") from error
 
-    def inside(self) -> list["Item"]:
+    def inside(self) -> list[Item]:
         """The children of a folder or a zip."""
         if self.children is not None:
             return self.children
@@ -134,15 +133,10 @@ def _name(raw: bytes) -> str:
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:
     """A zip made in another code page may give the name again, in its Unicode Path field."""
-    if entry.flag_bits & 0x800:
+    has_that_field = entry.filename != zipfile.ZipInfo(entry.orig_filename).filename
+    if has_that_field or entry.flag_bits & 0x800:
         return entry.filename
-    raw = entry.orig_filename.encode("cp437")
-    # Python reads that field only from 3.12. It is a tag, a size, version 1 and the name's CRC.
-    for found in re.finditer(rb"up(..)\x01(....)", entry.extra, re.S):
-        size, crc = (int.from_bytes(each, "little") for each in found.groups())
-        if crc == zlib.crc32(raw):
-            return _name(entry.extra[found.end() :][: size - 5] or raw)
-    return _name(raw)
+    return _name(entry.orig_filename.encode("cp437"))
 
 
 def _list_folder(folder: Path, parent: str, allowance: Iterator[int]) -> list[Item]:

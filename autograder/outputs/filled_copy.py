@@ -7,6 +7,9 @@ import warnings
 from copy import copy
 from pathlib import Path
 
+lazy from openpyxl import load_workbook
+lazy from openpyxl.cell import MergedCell
+
 from autograder.errors import CourseError
 from autograder.outputs.grade_cells import FilledColumn
 from autograder.outputs.saving import csv_bytes, inert, points_text
@@ -52,9 +55,6 @@ def as_own_csv(path: Path, file: GradeFile, filled: list[FilledColumn]) -> bytes
 
 def as_workbook(path: Path, file: GradeFile, filled: list[FilledColumn]) -> tuple[bytes, list[str]]:
     """The workbook with its formulas and formats, and a sentence on anything that is not kept."""
-    from openpyxl import load_workbook
-    from openpyxl.cell import MergedCell
-
     with warnings.catch_warnings(record=True, action="always") as lost:
         macros = path.suffix.lower() == ".xlsm"
         book = load_workbook(io.BytesIO(path.read_bytes()), rich_text=True, keep_vba=macros)

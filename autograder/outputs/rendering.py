@@ -3,16 +3,13 @@
 import re
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
+lazy from markdown_it import MarkdownIt
 
 from autograder.course.labels import short_label
 from autograder.outputs.saving import points_text
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 
 def render_page(template: str, **values: object) -> bytes:
@@ -31,9 +28,7 @@ def _markdown(text: str) -> Markup:
 
 
 @cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
+def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark", {"html": False, "breaks": True}).disable(
         ["image", "heading", "lheading"]
     )

@@ -73,7 +73,7 @@ class Person:
 class GradeFile:
     """Who is in each row of a grade file, and which columns take points."""
 
-    platform: "Platform"
+    platform: Platform
     table: Table
     columns: list[Column]
     people: list[Person]

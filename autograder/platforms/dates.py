@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cache
 
+lazy from babel import Locale
+
 from autograder.course.names import name_words
 
 LANGUAGES = "ar ca cs cy da de el es fi fr fr_CA ga he hr hu id it nb nl pl pt ro ru sv tr uk"
@@ -50,8 +52,6 @@ def _months(day: str) -> set[int]:
 
 @cache
 def _month_names() -> dict[str, set[int]]:
-    from babel import Locale  # Slow to load, and English does not need it.
-
     names = defaultdict(set)
     for language in LANGUAGES.split():
         for context in Locale.parse(language).months.values():

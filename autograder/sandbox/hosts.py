@@ -69,7 +69,7 @@ class Host:
 
 def cores() -> int:
     """How many processors this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def why_not_confined() -> str | None:
@@ -80,7 +80,7 @@ def why_not_confined() -> str | None:
         import landlock
 
         landlock.landlock_abi_version()
-    except (ImportError, OSError):
+    except ImportError, OSError:
         return (
             "This Linux has no Landlock. Kernels before 5.13, RHEL 8 and gVisor lack it, and it "
             "can be switched off. Grade on a machine that has it, such as Ubuntu 22.04 or later."

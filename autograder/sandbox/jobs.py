@@ -80,7 +80,7 @@ class _Runner:
         scratch = Path(tempfile.mkdtemp(dir=self._host.scratch))
         try:
             for path in self._job.files:
-                (shutil.copytree if path.is_dir() else shutil.copyfile)(path, scratch / path.name)
+                path.copy_into(scratch)
             with (
                 self._host.start() as worker,
                 Supervisor(worker, scratch, self._host.closing) as supervisor,

@@ -48,7 +48,7 @@ class Supervisor:
         self._cpu = self._held_up = 0.0
         self.spent = 0.0  # seconds of the limit that the latest request used
 
-    def __enter__(self) -> "Supervisor":
+    def __enter__(self) -> Supervisor:
         threading.Thread(target=self._keep_watch, daemon=True).start()
         return self
 
@@ -76,7 +76,7 @@ class Supervisor:
             raise Stopped(f"returned more than {limits.REPLY_BYTES // 2**20} MB")
         try:
             reply = dict(json.loads(line))
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             raise self._cause or self._death() from None
         # Checked now as well, so that the next statement is not blamed for this one.
         if cause := self._cause or (None if is_light else self._excess()):

@@ -4,8 +4,6 @@ Nothing here is trusted. It holds no expected value of our tasks, so all that a 
 change by tampering with it is what its own functions return.
 """
 
-import __future__
-
 import ast
 import builtins
 import contextlib
@@ -34,8 +32,7 @@ from depdata.checks.observing import silence
 from depdata.checks.practice import public_tasks
 from depdata.checks.statements import split
 
-# Jupyter allows `await` in a cell. A misspelt annotation should not cost a function.
-_COMPILER_FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
+_COMPILER_FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as in Jupyter
 
 
 class _Printed(io.StringIO):
@@ -82,7 +79,7 @@ class Session:
             answer = with_text_as_objects(answer)
         try:
             observations = [observe(answer, arguments) for arguments in cases]
-        except (AttributeError, TypeError):  # the notebook has broken a library that makes inputs
+        except AttributeError, TypeError:  # the notebook has broken a library that makes inputs
             return {}
         if any(str(seen.get("error")).endswith("MemoryError") for seen in observations):
             raise MemoryError

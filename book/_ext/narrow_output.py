@@ -28,7 +28,7 @@ def narrow_summary(summary: str) -> str:
     width = sum(widths) + len(widths) - 1
 
     def aligned(cells: list[str]) -> str:
-        return " ".join(map(str.rjust, cells, widths))
+        return " ".join(map(str.rjust, cells, widths, strict=False))
 
     narrow = []
     for part in parts:

@@ -1,4 +1,4 @@
-"""Keep pages light: the theme ships far more than the book uses."""
+"""Fit the theme to the book: it ships far more than the book uses."""
 
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,14 @@ def _drop_unused_files(
         context[kind][:] = [f for f in context[kind] if not str(f.filename).startswith(unused)]
 
 
+def _name_toggles_by_their_text(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], tree: nodes.document | None
+) -> None:
+    """Voice control needs a name that matches the words on show, and myst-nb gives another."""
+    if body := context.get("body"):
+        context["body"] = body.replace(' aria-label="Toggle hidden content"', "")
+
+
 def _trim_static_files(app: Sphinx, error: Exception | None) -> None:
     if error or app.builder.format != "html":
         return
@@ -41,4 +49,5 @@ def _trim_static_files(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     app.connect("html-page-context", _drop_unused_files, priority=900)
+    app.connect("html-page-context", _name_toggles_by_their_text)
     app.connect("build-finished", _trim_static_files)

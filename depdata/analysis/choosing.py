@@ -190,7 +190,7 @@ def _size_may_matter(
         return False
     columns = whitened(ordinary.columns(np.hstack(extra)), parts)
     own, added = np.hsplit(columns[:, PREDICTORS], [len(between)])
-    df = len(study.cluster_sizes) - between.sum()
+    df = len(study.cluster_sizes) - int(between.sum())
     p = _added_predictors_p(columns[:, RESIDUALS], own, added, df, ordinary.pooled())
     return p < (HINT_P if np.any(gains[between][1:] > GAIN_FROM_WEIGHTS) else EVIDENCE_P)
 

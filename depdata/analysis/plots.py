@@ -78,7 +78,7 @@ def draw_clusters(study: Study, fitted: np.ndarray) -> Figure:
     means = np.bincount(study.clusters, study.y) / sizes
     across, label = sizes, _literal(f"Total {study.estimand.size or 'rows'} in the cluster")
     if np.ptp(sizes) < 1e-9:
-        across, label = means.argsort().argsort() + 1, "Clusters, from lowest to highest"
+        across, label = means.argsort().argsort() + 1.0, "Clusters, from lowest to highest"
     a.plot(across, means, "o", alpha=0.5, markeredgewidth=0)
     a.axhline(study.y.sum() / sizes.sum(), color=style.INK, linestyle="--", linewidth=1)
     a.set(title="A. Each cluster", xlabel=label, ylabel=level)

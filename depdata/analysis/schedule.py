@@ -56,7 +56,7 @@ class Schedule:
         absent_together = smaller.unit_count * len(self.times) - could_attend
         are_parts = self.is_named_like_people and not smaller.is_named_like_people
         most_alone = min(0.25 * absent_together, 0.1 * could_attend) if are_parts else 0
-        return self.weigh_alike and absent_together > 0 and absent_alone <= most_alone
+        return bool(self.weigh_alike and absent_together > 0 and absent_alone <= most_alone)
 
     @property
     def has_common_times(self) -> bool:

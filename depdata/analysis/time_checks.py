@@ -59,11 +59,11 @@ def _drop_out(study: Study) -> Iterator[Check]:
 
 def _absences(schedule: Schedule, clock: str, everyone: int) -> tuple[float, float, str]:
     """The proportions of units gone at the end and of visits missed, and both in words."""
-    missed = 1 - schedule.attended / (everyone * len(schedule.times))
+    missed: float = 1 - schedule.attended / (everyone * len(schedule.times))
     if not missed:
         return 0, 0, f"Every {schedule.name} has a row at every {clock}."
     if schedule.has_common_times:
-        gone, last = everyone - schedule.attendance[-1], schedule.times[-1]
+        gone, last = everyone - int(schedule.attendance[-1]), schedule.times[-1]
         when = f"at {clock} = {as_typed(round(last, 4) if schedule.is_numeric else last)}."
         when += f" In all, {missed:.0%} of the possible visits are missing."
     else:

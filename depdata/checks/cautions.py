@@ -1,15 +1,12 @@
 """Why an answer that passes in the learner's kernel might fail when it is marked."""
 
-import ast
 import sys
 from collections.abc import Iterator
 
-from depdata.checks.fstrings import for_python_311
 from depdata.checks.history import KernelHistory, is_same
 from depdata.checks.judging import Outcome, Verdict
 from depdata.checks.statements import Form, Statement, may_answer, own_modules
 
-OLDEST_PYTHON = (3, 11)
 _EVERY_GRADER_HAS = sys.stdlib_module_names | {
     *["IPython", "depdata", "formulaic", "ipywidgets", "matplotlib", "numpy", "pandas"],
     *["patsy", "scipy", "seaborn", "statsmodels", "tqdm"],
@@ -18,18 +15,11 @@ _EVERY_GRADER_HAS = sys.stdlib_module_names | {
 
 def refusal(history: KernelHistory, name: str, function: object) -> Verdict | None:
     """A reason why the grader is certain not to accept the function that now has this name."""
-    used, run = history.dependencies(name), history.statements()
+    run = history.statements()
     last = max((at for at, each in enumerate(run) if _gives(each, name, function)), default=None)
     if last is not None and last not in may_answer(run, name):
         message = f"`{run[last].code}` has replaced your function. Run your answer's cell again."
         return Verdict(Outcome.ERROR, message)
-    for statement in used.values() if sys.version_info[:2] > OLDEST_PYTHON else []:
-        try:
-            ast.parse(for_python_311(statement.code), feature_version=OLDEST_PYTHON)
-        except SyntaxError as error:
-            line = statement.code.splitlines()[(error.lineno or 1) - 1].strip()
-            message = f"Marking may use Python 3.11, which cannot read `{line}`. {error.msg}."
-            return Verdict(Outcome.ERROR, f"{message} Write the line without that.")
     return None
 
 

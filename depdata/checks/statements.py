@@ -16,8 +16,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 
-from depdata.checks.fstrings import for_python_311
-
 _UNPARSABLE = (SyntaxError, ValueError, RuntimeError, MemoryError)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -209,7 +207,7 @@ def split(source: str) -> tuple[Statement, ...]:
     """A cell's statements. One that has a syntax error does not cost the others."""
     with _PARSING, warnings.catch_warnings(action="ignore"):
         python, errors = source, []
-        for rewrite in (str, _without_magics, for_python_311):
+        for rewrite in (str, _without_magics):
             try:
                 python = rewrite(python)
                 return tuple(_parsed(python))

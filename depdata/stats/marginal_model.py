@@ -202,6 +202,7 @@ class MarginalFit:
         steps = orthonormal_basis(fit.x, names) / len(fit.x) ** 0.5
         observed = [self._score(-1e-3 * step) - self._score(1e-3 * step) for step in steps.T]
         correction = np.linalg.solve(np.array(observed) / 2e-3, steps.T @ fit.x.T @ fit.x)
+        assert fit.scores is not None
         return replace(fit, scores=fit.scores @ correction)
 
     def _score(self, shift: np.ndarray) -> np.ndarray:

@@ -1,13 +1,9 @@
-import ast
-
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from nbformat import v4
 
 from autograder.grading.planning import Plan, RunMode
 from autograder.grading.prose import written_answers
-from depdata.checks.fstrings import for_python_311
 from depdata.checks.statements import Dependencies, functions, split
 
 STATEMENTS = ["a = 1", "b = a + 1", "@g\ndef f(x):\n    return x + 'é'", "import os", "print(f(2))"]
@@ -63,22 +59,6 @@ def test_an_answer_needs_nothing_but_what_it_uses():
 def test_functions_are_found_in_any_state():
     source = "%%time\ndef a():\n    raise NotImplementedError\nb = lambda: 1\nif b:\n  def c(): 1"
     assert functions(f"{source}\ndef d(:\n    return") == {"a": True} | dict.fromkeys("bcd", False)
-
-
-@pytest.mark.parametrize(
-    ("source", "value"),
-    [
-        ('f"{d["a"]:.2f} and {d["a"]!r:>{d["w"]}}"', "1.50 and  1.5"),
-        ("f'{'\\n'.join('ab')}' 'c'", "a\nbc"),
-        ('f"{{{d["w"]}}} \\"x\\" # {\n  d["w"]  # why\n}"', '{4} "x" # 4'),
-        ('f"{f"{d["w"]}!"}"', "4!"),
-        ('rf"\\d{d["w"]}"', "\\d4"),
-        ('f"{ {"k": [1, 2]}["k"][1:] }"', "[2]"),
-    ],
-)
-def test_newer_f_strings_are_rewritten(source, value):
-    tree = ast.parse(for_python_311(source), mode="eval")
-    assert eval(compile(tree, "", "eval"), {"d": {"a": 1.5, "w": 4}}) == value
 
 
 def test_pylab_is_a_star_import():

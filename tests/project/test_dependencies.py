@@ -89,7 +89,7 @@ def test_make_names_the_python_that_it_needs_and_recovers(tmp_path):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     refused = make(old)
-    assert refused.returncode and "Python 3.11 or later" in refused.stdout
+    assert refused.returncode and "Python 3.15 or later" in refused.stdout
     assert "3.9.18" in refused.stdout
     assert make(sys.executable).returncode == 0
     assert subprocess.check_output([old, "-c", "import sys; print(sys.version)"], text=True) == (

@@ -1,6 +1,7 @@
 """Windows Python under Wine, with the course installed in a virtual environment."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,8 +13,8 @@ from tests.support.commandline import SCRIPTS
 from tests.support.hosted import conda_create
 
 ROOT = Path(__file__).parents[2]
-# Wine 8 cannot load what recent Rust compilers build, so these are older than the locked ones.
-OLDER = "rpds-py==0.18.0\npydantic==2.7.0\npydantic-core==2.18.1\n"
+# No Windows build of 3.15 was to be had. Of what it adds, we use lazy imports and UTF-8 mode.
+PYTHON = "3.14"
 # Under Wine, Python cannot start with a file as its output.
 PIPES: dict[str, Any] = {
     "stdin": subprocess.PIPE,
@@ -33,6 +34,7 @@ class Windows:
         wine = {
             "WINEDEBUG": "-all",
             "WINEDLLOVERRIDES": "ucrtbase=n,b",
+            "PYTHONUTF8": "1",
         }
         ours = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
         return ours | wine | {"WINEPREFIX": str(self.folder / "prefix"), "LC_ALL": "C.UTF-8"}
@@ -46,7 +48,7 @@ class Windows:
         done = subprocess.run(
             self.command(program, *arguments), cwd=cwd, env=self.environment, **PIPES
         )
-        printed = done.stdout.decode("cp1252", "replace")
+        printed = done.stdout.decode(errors="replace")
         assert done.returncode == status, printed
         return printed
 
@@ -58,26 +60,17 @@ class Windows:
         build = [sys.executable, "-m", "hatchling", "build", "--target=wheel"]
         subprocess.run([*build, f"--directory={self.folder}"], cwd=ROOT, check=True)
         wheel = max(self.folder.glob("*.whl")).name
-        options = "--no-deps", "--no-index", "--force-reinstall"
+        options = "--no-deps", "--no-index", "--force-reinstall", "--ignore-requires-python"
         self.run("python", "-m", "pip", "install", *options, wheel, cwd=self.folder)
+        for path in (self.folder / "course/Lib/site-packages/autograder").rglob("*.py"):
+            path.write_bytes(re.sub(rb"(?m)^lazy ", b"", path.read_bytes()))
 
     def _install_python(self) -> None:
         python = self.folder / "python"
-        conda_create(python, "--platform=win-64", "python=3.11")
-        (self.folder / "older.txt").write_text(OLDER)
-        pins = (ROOT / "constraints.txt").read_text().splitlines(keepends=True)
-        kept = (pin for pin in pins if f"{pin.partition('==')[0]}==" not in OLDER)
-        (self.folder / "pins.txt").write_text("".join(kept))
-        uv = [
-            SCRIPTS / "uv",
-            "pip",
-            "install",
-            "--quiet",
-            "--requirements",
-            ROOT / "pyproject.toml",
-        ]
-        uv += ["--extra=test", "--python-platform=windows", "--python-version=3.11"]
-        uv += ["--constraints=pins.txt", "--overrides=older.txt", "--prefix=libraries"]
+        conda_create(python, "--platform=win-64", f"python={PYTHON}")
+        uv = [SCRIPTS / "uv", "pip", "install", "--quiet", "--prefix=libraries", "--extra=test"]
+        uv += ["--requirements", ROOT / "pyproject.toml", "--constraints", ROOT / "constraints.txt"]
+        uv += ["--python-platform=windows", f"--python-version={PYTHON}"]
         subprocess.run(uv, cwd=self.folder, check=True)
         # uv lays packages out for this system, and Jupyter's own files lie beside them.
         libraries = self.folder / "libraries"

@@ -85,13 +85,6 @@ def test_the_self_check_passes_exactly_what_the_grader_does(kernel, host, rubric
     assert (RIGHT in said) == bool(task(mark(cells, rubric, host), "mean_cluster_size").points)
 
 
-def test_syntax_that_the_grader_cannot_read_is_named(kernel, rubric):
-    kernel.run(rubric.setup)
-    kernel.run("def effective_sample_size[T](n: T, deff):\n    return n / deff")
-    said = " ".join(kernel.run("self_check('effective_sample_size')").split())
-    assert "cannot read `def effective_sample_size[T](n: T, deff):`" in said
-
-
 @pytest.mark.parametrize("name", STYLES)
 def test_style(kernel, host, rubrics, name):
     passed, printed = check_style(kernel, host, rubrics, name, turn=7)

@@ -61,7 +61,7 @@ def test_an_instructors_term(windows, tmp_path):
     assert "memory" in course.feedback("hungry", "activity_5_1").read_text("utf-8")
 
     (home / "list.csv").write_text("Login;Activity 5.1\nĐỗ;\nhungry;\n", "utf-8-sig")
-    assert "1ed7" in autograder("export", "course", "list.csv", "--id-column", "Login")
+    assert "Đỗ" in autograder("export", "course", "list.csv", "--id-column", "Login")
 
     autograder("written", "course")
     workbook = load_workbook(course.workbook)
@@ -104,7 +104,7 @@ def test_a_learner_starts_the_book_and_jupyterlab(windows, browser, tmp_path):
         try:
             printed = ""
             while "Ctrl-C" not in printed and (line := process.stdout.readline()):
-                printed += line.decode("cp1252")
+                printed += line.decode()
             assert "Ctrl-C" in printed and "warnings" not in printed, printed
             book, lab = re.findall(r"http://\S+", printed)
             with browser.new_page() as page:

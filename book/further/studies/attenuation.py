@@ -64,7 +64,7 @@ def slopes_by_spread(studies: int = 30) -> pd.DataFrame:
         x, y = draw_referrals(rng, studies, sd)
         glmm = [
             depdata.glmm("referred ~ severity", data, groups="clinic_id").params["severity"]
-            for data in map(referral_frame, x, y)
+            for data in map(referral_frame, x, y, strict=False)
         ]
         gee = fit_slopes(x, y, exchangeable=True).estimate
         runs.append(pd.DataFrame({"sd": sd, "glmm": glmm, "gee": gee}))

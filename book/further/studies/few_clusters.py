@@ -34,7 +34,7 @@ def p_values(arm: np.ndarray, event: np.ndarray) -> pd.DataFrame:
     gee = fit_slopes(arm, event, exchangeable=False)
     z = np.abs(gee.estimate / gee.sandwich_se)
     t = z * np.sqrt((clinics - 2) / clinics)
-    trials = map(trial_frame, arm, event)
+    trials = map(trial_frame, arm, event, strict=False)
     glmm = [depdata.glmm("event ~ arm", trial, groups="clinic").pvalues["arm"] for trial in trials]
     return pd.DataFrame(
         {
