@@ -32,7 +32,7 @@ class Test:
     key: Key | None  # None for an ordinary nbgrader test that the instructor wrote
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rubric:
     """What an activity is marked by."""
 

@@ -78,7 +78,7 @@ def _part(
         by_hand,
         extra or 0,
         "\n\n".join(comment.values[0] for comment in comments if comment),
-        is_written=task is None,
+        task=task,
         text=text or "",
         answer_digest=sheet.answers[name],
     )

@@ -7,6 +7,7 @@ in a code cell. Elsewhere it counts if it is long enough to be more than a name 
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from autograder.course.files import NotebookNode
 from autograder.course.rubric import Rubric, grade_id, is_answer
@@ -20,14 +21,10 @@ _SHORTEST_GIVEN = 12  # characters of a line of ours that is looked for inside o
 
 def written_answers(cells: Sequence[NotebookNode], rubric: Rubric) -> dict[str, str]:
     """The learner's text for each cell that a person marks, by grade_id."""
-    release = rubric.release.cells
-    asked = {at: grade_id(c) for at, c in enumerate(release) if grade_id(c) in rubric.written}
-    want_code = {name for at, name in asked.items() if release[at].cell_type == "code"}
-    given = {_unlinked(line) for text in rubric.given_cells for line in text.splitlines()}
-    # A learner may type on the same line as the question, or as the words in the answer's cell.
-    prompts = [line for at in asked for c in release[max(at - 1, 0) : at + 1] for line in _lines(c)]
-    places = list(_places(cells, rubric))
-    under = _questions_by_place(release, asked, set(places))
+    release = _release(rubric)
+    asked, want_code = release.asked, release.want_code
+    places = list(release.places(cells))
+    under = release.questions_by_place(set(places))
 
     found: list[tuple[str | None, str]] = []  # each passage, with the question that it lies under
     for cell, place in zip(cells, places, strict=True):
@@ -44,7 +41,7 @@ def written_answers(cells: Sequence[NotebookNode], rubric: Rubric) -> dict[str, 
         if not any(passages) and (is_labelled or not is_code):
             passages = [cell.source]
         fewest = 1 if question else _FEWEST_WORDS["code" if is_code else "text"]
-        theirs = (_without(given, prompts, passage) for passage in passages)
+        theirs = (release.without_ours(passage) for passage in passages)
         found += [(question, text) for text in theirs if len(_WORD.findall(text)) >= fewest]
 
     answers = {}
@@ -60,38 +57,62 @@ def written_answers(cells: Sequence[NotebookNode], rubric: Rubric) -> dict[str, 
     return answers
 
 
-def _places(cells: Sequence[NotebookNode], rubric: Rubric) -> Iterator[int]:
-    """For each cell, the position in the release of the latest cell that could be recognised."""
-    known: dict[tuple[str, str], int] = {}
-    for at, cell in enumerate(rubric.release.cells):
-        for key in _identifiers(cell):
-            known[key] = -1 if key in known else at  # one that two cells share tells nothing
-    place = -1
-    for cell in cells:
-        place = next((known[key] for key in _identifiers(cell) if known.get(key, -1) >= 0), place)
-        yield place
+class _Release:
+    """The cells that we gave, as landmarks in a learner's notebook."""
+
+    def __init__(self, rubric: Rubric) -> None:
+        self._cells = cells = rubric.release.cells
+        self.asked = {
+            at: grade_id(c) for at, c in enumerate(cells) if grade_id(c) in rubric.written
+        }
+        self.want_code = {name for at, name in self.asked.items() if cells[at].cell_type == "code"}
+        self._given = {_unlinked(line) for text in rubric.given_cells for line in text.splitlines()}
+        # A learner may type on the same line as the question, or as the words in the answer's cell.
+        prompts = (cell for at in self.asked for cell in cells[max(at - 1, 0) : at + 1])
+        self._prompts = [line for cell in prompts for line in _lines(cell)]
+        self._known: dict[tuple[str, str], int] = {}
+        for at, cell in enumerate(cells):
+            for key in _identifiers(cell):  # one that two cells share tells nothing
+                self._known[key] = -1 if key in self._known else at
+
+    def places(self, cells: Sequence[NotebookNode]) -> Iterator[int]:
+        """For each cell, our position of the latest cell that could be recognised."""
+        place = -1
+        for cell in cells:
+            found = (self._known.get(key, -1) for key in _identifiers(cell))
+            place = next((at for at in found if at >= 0), place)
+            yield place
+
+    def questions_by_place(self, seen: set[int]) -> dict[int, str]:
+        """Which question each of our cells lies under.
+
+        That is from the question to the next task or, if the question cannot be recognised, from
+        the last cell before it that can.
+        """
+        under: dict[int, str] = {}
+        for at, name in self.asked.items():
+            start = max((place for place in seen if 0 <= place < at), default=at)
+            later = (n for n in range(at + 1, len(self._cells)) if is_answer(self._cells[n]))
+            under |= dict.fromkeys(range(start, next(later, len(self._cells))), name)
+        return under | self.asked
+
+    def without_ours(self, text: str) -> str:
+        kept = []
+        for line in text.splitlines():
+            if not line.strip() or not {_unlinked(line), f"# {line.strip()}"} & self._given:
+                for prompt in self._prompts:
+                    line = line.replace(prompt, "")
+                kept.append(line)
+        return re.sub(r"\n\s*\n", "\n\n", "\n".join(kept)).strip()
 
 
-def _identifiers(cell: NotebookNode) -> list[tuple[str, str]]:
+_release = lru_cache(64)(_Release)
+
+
+def _identifiers(cell: NotebookNode) -> Iterator[tuple[str, str]]:
     text = cell.source.strip()
-    identifiers = {"grade_id": grade_id(cell), "text": text, "first line": text.partition("\n")[0]}
-    return [(kind, key) for kind, key in identifiers.items() if key]
-
-
-def _questions_by_place(
-    release: Sequence[NotebookNode], asked: dict[int, str], seen: set[int]
-) -> dict[int, str]:
-    """Which question each part of the release lies under.
-
-    That is from the question to the next task or, if the question cannot be recognised, from the
-    last cell before it that can.
-    """
-    under: dict[int, str] = {}
-    for at, name in asked.items():
-        start = max((place for place in seen if 0 <= place < at), default=at)
-        later = (n for n in range(at + 1, len(release)) if is_answer(release[n]))
-        under |= dict.fromkeys(range(start, next(later, len(release))), name)
-    return under | asked
+    pairs = ("grade_id", grade_id(cell)), ("text", text), ("first line", text.partition("\n")[0])
+    return (pair for pair in pairs if pair[1])
 
 
 def _words_in_code(source: str, is_under_question: bool) -> Iterator[str]:
@@ -118,16 +139,6 @@ def _words_in_code(source: str, is_under_question: bool) -> Iterator[str]:
 def _is_prose(comment: str) -> bool:
     """Whether a comment is anything but code that was switched off."""
     return any(statement.form is Form.UNPARSABLE for statement in split(comment))
-
-
-def _without(given: set[str], prompts: list[str], text: str) -> str:
-    kept = []
-    for line in text.splitlines():
-        if not line.strip() or not {_unlinked(line), f"# {line.strip()}"} & given:
-            for prompt in prompts:
-                line = line.replace(prompt, "")
-            kept.append(line)
-    return re.sub(r"\n\s*\n", "\n\n", "\n".join(kept)).strip()
 
 
 def _lines(cell: NotebookNode) -> list[str]:

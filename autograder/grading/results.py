@@ -9,7 +9,7 @@ from enum import StrEnum
 from autograder.course.files import digest
 from autograder.course.labels import short_label
 from autograder.course.roster import Student
-from autograder.grading.marks import Marking
+from autograder.grading.marks import Marking, TaskMark
 from autograder.intake.records import Attempt
 
 
@@ -78,9 +78,13 @@ class Part:
     by_hand: float | None = None  # as entered, even if it is held back
     extra_credit: float = 0
     comment: str = ""  # on this task or its answer cell, and only if made on this answer
-    is_written: bool = False
+    task: TaskMark | None = field(default=None, repr=False)  # the grader's verdict, unless written
     text: str = ""  # a written answer's prose
     answer_digest: str = ""
+
+    @property
+    def is_written(self) -> bool:
+        return self.task is None
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,9 @@ OTHERS = [OtherCell("markdown", "Clinics differ."), OtherCell("markdown", "A not
 
 
 def worked(who, essay_points, activity=FIRST):
-    parts = [Part(task.test, task.title, task.out_of, task.points) for task in TASKS]
+    parts = [Part(task.test, task.title, task.out_of, task.points, task=task) for task in TASKS]
     parts[0] = replace(parts[0], extra_credit=3, comment=COMMENT)
-    parts.append(Part("written", "Written answer", 3, essay_points, is_written=True, text=ESSAY))
+    parts.append(Part("written", "Written answer", 3, essay_points, text=ESSAY))
     found = result(who, activity, Status.PENDING if essay_points is None else 9, "Moodle")
     marking = Marking(TASKS, {"written": ESSAY}, [], OTHERS)
     return replace(
