@@ -5,6 +5,7 @@ patsy codes the terms, so they are named as statsmodels names them.
 
 import warnings
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -148,12 +149,18 @@ class Design:
         x = np.full((len(data), len(self.names)), np.nan)
         if complete.any():
             with plain_errors(self.formula, data):
-                self._require_coding_row_by_row()
+                if not self._is_coded_row_by_row:
+                    raise ValueError(
+                        "Part of the formula, such as x - x.mean(), depends on all the rows "
+                        "together, so it cannot be worked out for new ones. Refit with center(x) "
+                        "or standardize(x), or with a column that you compute first."
+                    )
                 values = _values(data, self._predictors, complete)
                 x[complete] = self._matrix(values, int(complete.sum()))
         return x
 
-    def _require_coding_row_by_row(self) -> None:
+    @cached_property
+    def _is_coded_row_by_row(self) -> bool:
         """`x - x.mean()` would centre other rows on their own mean."""
         places = np.flatnonzero(self.complete)
         for term in self.terms():
@@ -164,13 +171,10 @@ class Design:
                 try:
                     alone = self._matrix(_values(self.data, self._predictors, few), len(chosen))
                 except (ValueError, patsy.PatsyError):  # as when these rows have no spread
-                    alone = np.full_like(self.x[chosen], np.nan)
+                    return False
                 if not np.allclose(alone, self.x[chosen]):
-                    raise ValueError(
-                        "Part of the formula, such as x - x.mean(), depends on all the rows "
-                        "together, so it cannot be worked out for new ones. Refit with center(x) "
-                        "or standardize(x), or with a column that you compute first."
-                    )
+                    return False
+        return True
 
     def _matrix(self, values: dict[str, pd.Series], rows: int) -> np.ndarray:
         if not self._info.factor_infos:  # an intercept alone does not tell patsy the length
