@@ -100,7 +100,7 @@ def between_share(study: Study) -> np.ndarray:
 
 
 def _generalised_mixed_model(study: Study) -> GLMMResult:
-    design = study.design.with_groups(study.current(study.smallest))
+    design = study.design.with_groups(study.current(study.units[-1]))
     if study.estimand.kind == "binary":
         return fit_glmm(design, "binomial", NODES)
     poisson = fit_glmm(design, "poisson", NODES)

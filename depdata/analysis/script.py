@@ -39,7 +39,8 @@ def reproducing_code(study: Study, choice: Choice) -> str:
 def _fitting(study: Study, choice: Choice) -> list[str]:
     fit, estimand = choice.fit, study.estimand
     start = [quoted(study.formula), "rows"]
-    smallest = quoted(study.current(study.smallest))
+    units = list(map(study.current, study.units))
+    smallest = quoted(units[-1])
     size = study.design.size_column
     size_role = "trials" if estimand.has_trials else "exposure"
     sizes = [f"{size_role}={quoted(size)}"] if size else []
@@ -57,23 +58,14 @@ def _fitting(study: Study, choice: Choice) -> list[str]:
         slope = [f"re_formula={quoted('~' + in_formula(time))}"] * (choice.covariance == "slope")
         model = _call("model = smf.mixedlm", *start, f"groups={smallest}", *slope)
         return [model, 'fit = model.fit(method=["bfgs", "powell"])']
-    groups = quoted(list(map(study.current, study.groups))) if fit.parts[1:] else smallest
     options = [f'family="{fit.family}"', f'covariance="{choice.covariance}"']
+    if choice.by_visit_means or choice.covariance != "intercept":
+        options.append(f"time={quoted(time)}")
     if choice.by_visit_means:
-        return _by_visit_means(study, choice, [*options, f"time={quoted(time)}", *sizes])
-    options += [f"time={quoted(time)}"] * (choice.covariance != "intercept")
+        options.append(f"person={quoted(units[study.followed_level])}")
+    modelled = units if choice.every_level else units[study.followed_level :]
+    groups = quoted(modelled) if modelled[1:] else smallest
     return [_call("fit = depdata.marginal", *start, groups, *options, *sizes)]
-
-
-def _by_visit_means(study: Study, choice: Choice, options: list[str]) -> list[str]:
-    groups, place = list(map(study.current, study.groups)), study.followed_level
-    person, lines = groups[place], []
-    if place and not choice.every_level:  # the larger units only tell the people's labels apart
-        person += "_number"
-        numbers = f"rows.groupby({quoted(groups[: place + 1])}, observed=True).ngroup()"
-        groups, lines = [person, *groups[place + 1 :]], [f"rows[{quoted(person)}] = {numbers}"]
-    start = [quoted(study.formula), "rows", quoted(groups)]
-    return [*lines, _call("fit = depdata.marginal", *start, *options, f"person={quoted(person)}")]
 
 
 def _ordinary_regression(study: Study) -> str:

@@ -31,7 +31,7 @@ class Study:
     preparation: lines of pandas that make `rows` from `data`, as is done here.
     groups, levels: each level of clustering, the largest first, as its column's name and as each
         row's unit, numbered from 0. `clusters` is the largest level.
-    smallest: a column of `rows` whose labels tell the smallest units apart.
+    units: for each level, a column of `rows` whose labels do not restart in each larger unit.
     original: the user's name for each column that had to be renamed or renumbered.
     carried: the predictors that were recorded at the first visit only, and copied to the others.
     y, sizes: each row's outcome, and its denominator or person-time, which is 1 if none is given.
@@ -274,12 +274,13 @@ class Study:
         ]
         self.groups = [self.groups[k] for k in useful]
         self.levels = [self.levels[k] for k in useful]
-        self.smallest = self.groups[-1]
-        if self.rows[self.smallest].nunique() < self.levels[-1].max() + 1:
-            self.smallest = f"{self.smallest}_number"
-            self.original[self.smallest] = self.groups[-1]
-            code = f"rows.groupby({quoted(self.groups)}, observed=True).ngroup()"
-            self._set(self.smallest, self.levels[-1], code)
+        self.units = self.groups.copy()
+        for k, (name, level) in enumerate(zip(self.groups, self.levels, strict=True)):
+            if self.rows[name].nunique() <= level.max():
+                self.units[k] = f"{name}_number"
+                self.original[self.units[k]] = name
+                code = f"rows.groupby({quoted(self.groups[: k + 1])}, observed=True).ngroup()"
+                self._set(self.units[k], level, code)
 
     def _add_time(self) -> bool:
         if self.time is None or self.time in self.predictors or self.rows[self.time].nunique() == 1:

@@ -140,7 +140,7 @@ def _extreme_values(study: Study) -> Check:
     """Values far beyond all the others, and negative nines among values that are never negative."""
     found = []
     for name, column in study.rows.items():
-        is_label = name == study.smallest or study.original.get(name, name) in study.groups
+        is_label = study.original.get(name, name) in study.groups
         if is_label or column.dtype.kind not in "iuf":
             continue
         values = np.unique(column.to_numpy(float))
@@ -180,8 +180,8 @@ def _zero_outside_data(study: Study) -> Iterator[Check]:
 
 
 def _nesting(study: Study) -> Iterator[Check]:
-    if study.smallest in study.original:
-        units = study.rows[[study.current(study.groups[-1]), study.smallest]].drop_duplicates()
+    if (smallest := study.units[-1]) in study.original:
+        units = study.rows[[study.current(study.groups[-1]), smallest]].drop_duplicates()
         repeated = units.iloc[:, 0].value_counts() > 1
         yield Check(
             "Nesting",
