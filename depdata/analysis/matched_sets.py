@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from depdata.analysis.study import Study, quoted
+from depdata.analysis.preparation import quoted
+from depdata.analysis.study import Study
 
 # By chance, at most half of the sets would have the same number of cases.
 FEWEST_SETS = 15

@@ -3,7 +3,8 @@
 import re
 
 from depdata.analysis.choosing import Choice
-from depdata.analysis.study import Study, in_formula, quoted
+from depdata.analysis.preparation import quoted
+from depdata.analysis.study import Study, in_formula
 from depdata.stats.glmm_result import GLMMResult
 
 IMPORTS = {
@@ -23,7 +24,7 @@ def reproducing_code(study: Study, choice: Choice) -> str:
     ratios = ", ratios=True" if estimand.is_ratio else ""
     drop_out = ", drop_out=True" if choice.drop_out else ""
     lines = [
-        *study.preparation,
+        *study.preparation.code,
         *_fitting(study, choice),
         f"tests = depdata.robust(fit, {largest}, calibrate=True{drop_out})",
         f"table = depdata.intervals(tests{ratios})",
