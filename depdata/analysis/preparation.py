@@ -8,6 +8,7 @@ import pandas as pd
 
 from depdata.spellings import folded, in_full, respellings
 from depdata.stats.arguments import list_some, require_column
+from depdata.stats.design import plain_type
 
 
 class Preparation:
@@ -70,10 +71,9 @@ class Preparation:
         if self.rows.empty:
             raise ValueError(f"There are no complete rows: {missing or 'the table is empty'}.")
         for name, dtype in self.rows.dtypes.items():
-            plain = self.rows[name].infer_objects().dtype if dtype.kind == "O" else dtype
-            if name in numbers and dtype == "category":  # as Stata's and SPSS's labelled ones are
-                plain = dtype.categories.dtype
-            plain = getattr(plain, "numpy_dtype", plain)
+            # Stata's and SPSS's labelled numbers arrive as categories, which a formula would expand.
+            is_labelled = name in numbers and dtype == "category"
+            plain = plain_type(dtype.categories.to_series() if is_labelled else self.rows[name])
             if plain.kind in "biuf" and plain != dtype:
                 self.set(name, self.rows[name].astype(plain), f'{_column(name)}.astype("{plain}")')
         return missing

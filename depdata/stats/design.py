@@ -283,6 +283,18 @@ class _Factor(patsy.EvalFactor):
 
 
 def _values(data: Any, names: Iterable[str], rows: np.ndarray) -> dict[str, pd.Series]:
-    """Columns without their gaps. Numbers that a gap had turned into objects are numbers again."""
+    """Columns without their gaps."""
     columns = {name: data[name] if rows.all() else data[name][rows] for name in names}
-    return {name: c.infer_objects() if c.dtype == object else c for name, c in columns.items()}
+    return {
+        name: c if c.dtype == (t := plain_type(c)) else c.astype(t) for name, c in columns.items()
+    }
+
+
+def plain_type(column: pd.Series) -> Any:
+    """The NumPy type for a column of numbers with no gaps. Other columns keep their own.
+
+    A gap may have turned numbers into objects. Stata keeps an age in 8 bits, too few for its square.
+    """
+    stored = column.infer_objects().dtype if column.dtype == object else column.dtype
+    plain = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
+    return np.dtype(plain[stored.kind]) if stored.kind in plain else stored

@@ -390,3 +390,13 @@ def test_the_checks_find_ids_that_restart_and_rows_entered_twice():
     for data, unit in [(restarting, "id"), (twice, "mouse")]:
         assert "Repeated rows" in looks(analyse("sbp_mmhg ~ arm", data, unit, time="visit"))
     assert "Repeated rows" not in looks(NAMED["Stepped wedge"].analyse(drawn("Stepped wedge")))
+
+
+@pytest.mark.parametrize("stored", ["int8", "uint8", "Int8", "float16"])
+def test_a_square_does_not_overflow_a_small_type(stored):
+    small, formula = CLINICS.astype({"age": stored}), "referred ~ age + I(age**2)"
+    result = analyse(formula, small)
+    pd.testing.assert_frame_equal(result.table, analyse(formula).table)
+    assert_reproduced(result)
+    first, second = (depdata.glmm(formula, data, "clinic_id") for data in (small, CLINICS))
+    assert first.predict(small).tolist() == approx(second.predict().tolist())
