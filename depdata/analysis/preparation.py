@@ -109,13 +109,15 @@ class Preparation:
             raise ValueError(f"references names {strangers[0]}, which is not in the model.")
         for name in dict.fromkeys(in_model):
             column = self.rows[name]
-            if name not in references and not isinstance(column.dtype, pd.CategoricalDtype):
+            is_category = column.dtype == "category"
+            # statsmodels cannot read periods, such as months, until they are categories.
+            if not (name in references or is_category or isinstance(column.dtype, pd.PeriodDtype)):
                 continue
             levels = pd.factorize(column, sort=True)[1].tolist()
             if name in references:
                 first = _find(references[name], levels, name, "its reference")
                 levels.sort(key=lambda level: level != first)
-            elif levels == column.cat.categories.tolist():
+            elif is_category and levels == column.cat.categories.tolist():
                 continue
             coded = pd.Categorical(column.astype(object), levels)
             self.set(name, coded, f"pd.Categorical({_column(name)}.tolist(), {quoted(levels)})")
@@ -125,8 +127,8 @@ def quoted(value: Any) -> str:
     """A value as Python code, in the double quotation marks that the book uses."""
     if isinstance(value, list):
         return f"[{', '.join(map(quoted, value))}]"
-    if isinstance(value, pd.Timestamp):
-        return f'pd.Timestamp("{value}")'
+    if isinstance(value, pd.Timestamp | pd.Timedelta | pd.Period | pd.Interval):
+        return f"pd.{value!r}".replace("'", '"')
     code = repr(value)
     return f'"{code[1:-1]}"' if isinstance(value, str) and '"' not in code else code
 

@@ -400,3 +400,12 @@ def test_a_square_does_not_overflow_a_small_type(stored):
     assert_reproduced(result)
     first, second = (depdata.glmm(formula, data, "clinic_id") for data in (small, CLINICS))
     assert first.predict(small).tolist() == approx(second.predict().tolist())
+
+
+def test_the_printed_code_runs_with_months_and_bands():
+    data = drawn("Stepped wedge")
+    data["month"] = pd.PeriodIndex.from_ordinals(data["period"], freq="M")
+    data["band"] = pd.cut(data["cluster"], [-9, -1, 5, 11])  # nobody is in the first
+    result = analyse("y ~ x + band", data, "cluster", kind="continuous", time="month")
+    assert "month: 1970-02 vs 1970-01" in result.report().index
+    assert_reproduced(result)
