@@ -48,6 +48,8 @@ def checked_outcome(design: Design, family: str) -> tuple[np.ndarray, np.ndarray
                 "Recode it so that 1 is the event. For cases out of n give `trials`, for a count "
                 'use family="poisson", and for a measurement smf.mixedlm.'
             )
+        elif family == "gaussian" and y.dtype.kind == "f":
+            rule, advice = "a finite number", "The logarithm of 0 or less is not. Check those rows."
         elif family == "gaussian":
             rule, advice = "a number", "Correct those rows, and convert it with pd.to_numeric."
         raise ValueError(
@@ -67,6 +69,11 @@ def _checked_sizes(design: Design, y: np.ndarray, whole: bool) -> np.ndarray:
     if design.size_column is None:
         return np.ones(len(y))
     wrong = sizes = design.sizes
+    if sizes.dtype.kind == "m":
+        raise ValueError(
+            f"{design.size_column} holds differences between dates. Convert it to a number, "
+            "as .dt.days / 365.25 does for years."
+        )
     if sizes.dtype.kind in "iuf":
         sizes = sizes.astype(float)
         wrong = sizes[~((sizes > 0) & (_is_count(sizes) if whole else np.isfinite(sizes)))]

@@ -212,6 +212,7 @@ CODED = CLINICS.assign(
     first=1 * (CLINICS["clinic_id"] == "C01"),
     none=CLINICS["referred"] * CLINICS["female"],
     later=1 * (CLINICS["age"] > 50),
+    stay=pd.to_timedelta(CLINICS["age"], "D"),
     decade=(CLINICS["age"] - 1) // 10,
 )
 
@@ -225,6 +226,8 @@ CODED = CLINICS.assign(
         ({"formula": "bmi ~ 1", "kind": "count", "follow_up": "equal"}, "must be a count"),
         ({"kind": "continuous"}, 'Should kind be "binary"'),
         ({"formula": "I(sbp > 140) ~ age", "event": 0}, "leave event as None"),
+        ({"formula": "np.log(female) ~ age", "kind": "continuous"}, "logarithm of 0"),
+        ({"kind": "count", "follow_up": "stay"}, "differences between dates"),
         ({"kind": "ordinal"}, "kind must be"),
         ({"follow_up": "age"}, 'kind must be "count"'),
         ({"formula": "sbp ~ age", "measure": "odds_ratio"}, "measure must be 'difference'"),
