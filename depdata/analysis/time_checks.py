@@ -97,7 +97,8 @@ def _time_trend(study: Study, fit: MarginalFit) -> Iterator[Check]:
 
 def _predictors_that_follow_time(study: Study) -> Iterator[Check]:
     """Those that the time decides, or nearly. Little or nothing tells their effect from time's."""
-    if not study.schedule or not 2 < len(study.schedule.times) <= len(study.rows) / 3:
+    fewest = 2 if study.time_markers else 3  # of two times, any other step is the time itself
+    if not study.schedule or not fewest <= len(study.schedule.times) <= len(study.rows) / 3:
         return
     visits, others = study.schedule.visits, []
     for term in (term for term in study.terms if len(term.coefficients) == len(term.factors) == 1):
@@ -105,12 +106,24 @@ def _predictors_that_follow_time(study: Study) -> Iterator[Check]:
         left = x.sub(x.groupby(visits).transform("mean")).var() / x.var()
         label = wording.term_label(study, term)
         partners = columns_named(list(wording.partners(study, term)), study.rows)
-        is_compared = not all(study.involves_time([name]) for name in partners)
-        if left < 1e-12 and x.nunique() == 2 and not is_compared:
+        compared = [name for name in partners if not study.involves_time([name])]
+        is_step = left < 1e-12 and x.nunique() == 2
+        finding = f"{label} changes at the same {study.time} for every {study.groups[0]}."
+        if is_step and compared:  # no data can tell `after * urban` from `after * treated`
+            yield Check(
+                "Before and after",
+                False,
+                finding,
+                "Its own row includes any other change over time, and that interval may be far "
+                f"too narrow. If {compared[0]} says who had the intervention, report the "
+                "interaction. If all had it, there is no comparison group, and the interaction "
+                "shows only how the changes differ.",
+            )
+        elif is_step:
             yield Check(
                 "No comparison group",
                 False,
-                f"{label} changes at the same {study.time} for every {study.groups[0]}.",
+                finding,
                 "Anything else that befell them all at once passes for its effect, and its own "
                 "interval does not allow for that, so it may be far too narrow. For an "
                 "interrupted series, average over the clusters at each time and analyse that one "

@@ -392,3 +392,16 @@ def test_time_needs_an_effect_of_its_own():
         for formula in ("y ~ visit + arm:visit", "y ~ C(arm):visit")
     )
     assert own["arm:visit"] == approx(each_arms.iloc[2] - each_arms.iloc[1])
+
+
+@pytest.mark.parametrize("months", [2, 6])
+def test_an_interaction_is_not_taken_for_a_comparison_group(months):
+    clinic, month, _ = np.indices((20, months, 5)).reshape(3, -1)
+    data = pd.DataFrame({"clinic": clinic, "month": month, "urban": clinic % 2})
+    data = data.assign(after=1 * (2 * month >= months), y=np.random.default_rng(0).normal(month))
+    result = analyse("y ~ after * urban", data, "clinic", time="month")
+    assert result.table.loc["after", "p"] < 0.05  # though there is only a trend
+    assert "If all had it, there is no comparison group" in looks(result)["Before and after"]
+    assert "Before and after" not in looks(
+        analyse("y ~ urban * month", data, "clinic", time="month")
+    )
