@@ -19,6 +19,7 @@ class Schedule:
     times: the time of each visit. Those with names come best attended first.
     attendance, attended: how many units came to each visit, and the total of those numbers.
     is_repeated: whether any unit came more than once.
+    has_few_rows: whether no unit has more rows at a visit than one person could.
     follows_people: whether the units are people, who were measured again.
     weigh_alike: whether a unit should count once, however many rows it has at a visit.
     """
@@ -39,6 +40,7 @@ class Schedule:
         self.is_complete = self.attended == self.unit_count * count
         self.is_repeated = self.attended > self.unit_count
         fullest = pd.Series(rows_at_each).groupby(self._who).transform("max")
+        self.has_few_rows = rows_at_each.max() <= MOST_ROWS_A_VISIT
         self.follows_people = (
             self.is_repeated and not has_trials and self._are_people(rows_at_each, fullest)
         )
@@ -96,7 +98,7 @@ class Schedule:
         """
         if rows_at_each.mean() < 3:
             return True
-        same_rows = fullest.max() <= MOST_ROWS_A_VISIT and rows_at_each.sum() >= 0.9 * fullest.sum()
+        same_rows = self.has_few_rows and rows_at_each.sum() >= 0.9 * fullest.sum()
         first, last = self.attendance[[0, -1]]
         some_leave = first >= 0.9 * self.unit_count and last < first
         # Taking clusters for people changes little if their sizes are alike.

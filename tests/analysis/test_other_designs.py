@@ -405,3 +405,16 @@ def test_an_interaction_is_not_taken_for_a_comparison_group(months):
     assert "Before and after" not in looks(
         analyse("y ~ urban * month", data, "clinic", time="month")
     )
+
+
+@pytest.mark.parametrize("groups", [["mother"], ["mother", "tooth"]])
+def test_unequal_rows_under_another_name_are_pointed_out_with_advice_that_works(groups):
+    data = teeth(np.random.default_rng(0), 12, people=600)
+    data = data.assign(mother=data["id"], tooth=data.groupby(["id", "visit"]).cumcount())
+    unnamed = analyse("y ~ arm * visit", data, groups, time="visit")
+    assert "takes each mother for a cluster" in looks(unnamed)["Drop-out"]
+    means = data.groupby(["mother", "visit"], as_index=False).mean()
+    for rows, units in (data, ["id", *groups[1:]]), (means, "mother"):
+        result = analyse("y ~ arm * visit", rows, units, time="visit")
+        assert result.table.loc["arm:visit", "estimate"] == approx(0, abs=0.02)
+        assert "for a cluster" not in looks(result)["Drop-out"]
