@@ -29,7 +29,7 @@ class Preparation:
         self.code.append(f"{_column(name)} = {code}")
 
     def rename(self, old: str, new: str) -> None:
-        self.rows.rename(columns={old: new}, inplace=True)
+        self.rows = self.rows.rename(columns={old: new})
         self.code.append(f'rows = rows.rename(columns={{"{old}": "{new}"}})')
 
     def carry_baseline_values(
@@ -64,14 +64,14 @@ class Preparation:
         return carried
 
     def keep_complete_rows(self, numbers: list[str | None]) -> str:
-        """Say what the others lack. statsmodels needs plain numbers, so make them plain too."""
+        """Also give numbers the plain types that statsmodels needs. Returns what was missing."""
         missing = ", ".join(f"{n:,} lack {name}" for name, n in self.rows.isna().sum().items() if n)
         self.rows = self.rows.dropna().copy()
         self.code.append("rows = rows.dropna().copy()")
         if self.rows.empty:
             raise ValueError(f"There are no complete rows: {missing or 'the table is empty'}.")
         for name, dtype in self.rows.dtypes.items():
-            # Stata's and SPSS's labelled numbers arrive as categories, which a formula would expand.
+            # Stata's and SPSS's labelled numbers are categories, which a formula would expand.
             is_labelled = name in numbers and dtype == "category"
             plain = plain_type(dtype.categories.to_series() if is_labelled else self.rows[name])
             if plain.kind in "biuf" and plain != dtype:

@@ -40,7 +40,7 @@ class Schedule:
         self.is_complete = self.attended == self.unit_count * count
         self.is_repeated = self.attended > self.unit_count
         fullest = pd.Series(rows_at_each).groupby(self._who).transform("max")
-        self.has_few_rows = rows_at_each.max() <= MOST_ROWS_A_VISIT
+        self.has_few_rows = int(rows_at_each.max()) <= MOST_ROWS_A_VISIT
         self.follows_people = (
             self.is_repeated and not has_trials and self._are_people(rows_at_each, fullest)
         )

@@ -75,7 +75,6 @@ class Study:
         )
         self.all_rows = steps.rows
         self.missing = steps.keep_complete_rows(numbers=[self.outcome, estimand.size])
-        self.rows = steps.rows  # the later steps change it in place
         if estimand.kind == "binary":
             self._code_binary_outcome(outcome, event)
         steps.code_categories([*self.predictors, *filter(None, [time])], references)
@@ -94,6 +93,10 @@ class Study:
         require_times_own_effect(self.terms, self.rows, self.involves_time, time)
         if estimand.kind == "continuous" and len(pd.unique(self.y)) <= 2:
             raise ValueError(f'{self.outcome} has at most two values. Should kind be "binary"?')
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.preparation.rows
 
     def current(self, name: str) -> str:
         """What a column of the user's is called in `rows`."""

@@ -293,8 +293,9 @@ def _values(data: Any, names: Iterable[str], rows: np.ndarray) -> dict[str, pd.S
 def plain_type(column: pd.Series) -> Any:
     """The NumPy type for a column of numbers with no gaps. Other columns keep their own.
 
-    A gap may have turned numbers into objects. Stata keeps an age in 8 bits, too few for its square.
+    A gap may have turned numbers into objects. An age from Stata has too few bits for its square.
     """
     stored = column.infer_objects().dtype if column.dtype == object else column.dtype
-    plain = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
-    return np.dtype(plain[stored.kind]) if stored.kind in plain else stored
+    if stored.kind not in "biuf":
+        return stored
+    return np.dtype("int64") if stored.kind in "iu" else getattr(stored, "numpy_dtype", stored)

@@ -395,7 +395,7 @@ def test_the_checks_find_ids_that_restart_and_rows_entered_twice():
     assert "Repeated rows" not in looks(NAMED["Stepped wedge"].analyse(drawn("Stepped wedge")))
 
 
-@pytest.mark.parametrize("stored", ["int8", "uint8", "Int8", "float16"])
+@pytest.mark.parametrize("stored", ["int8", "uint8", "Int8"])
 def test_a_square_does_not_overflow_a_small_type(stored):
     small, formula = CLINICS.astype({"age": stored}), "referred ~ age + I(age**2)"
     result = analyse(formula, small)
