@@ -119,7 +119,7 @@ class Preparation:
                 levels.sort(key=lambda level: level != first)
             elif is_category and levels == column.cat.categories.tolist():
                 continue
-            coded = pd.Categorical(column.astype(object), levels)
+            coded = pd.Categorical(column.tolist(), levels)
             self.set(name, coded, f"pd.Categorical({_column(name)}.tolist(), {quoted(levels)})")
 
 
