@@ -47,14 +47,33 @@ def _drop_out(study: Study) -> Iterator[Check]:
         again = Schedule(schedule.units, schedule.name, since, study.estimand.has_trials)
         clocks[f"{study.time} since the first row"] = again
     gone, missed, finding = min(_absences(each, name, everyone) for name, each in clocks.items())
-    assumption = (
-        "The model allows for leaving that earlier outcomes predict, but not for leaving because "
-        "of the unseen outcome, or for death."
-        if schedule.follows_people
-        else "The model assumes that this has nothing to do with the outcome."
-    )
+    if unit := _possible_person(study):
+        assumption = (
+            f"The model takes each {unit} for a cluster, whose leaving has nothing to do with the "
+            f"outcome. If each is one person, that can give a false effect: analyse their mean at "
+            f"each {study.time}. If a person has the same rows at each visit, calling that column "
+            "id does this for you."
+        )
+    elif schedule.follows_people:
+        assumption = (
+            "The model allows for leaving that earlier outcomes predict, but not for leaving "
+            "because of the unseen outcome, or for death."
+        )
+    else:
+        assumption = "The model assumes that this has nothing to do with the outcome."
     advice = f"{assumption} Report the numbers and the reasons in each group."
     yield Check("Drop-out", max(gone, missed) < MUCH_MISSING, finding, advice)
+
+
+def _possible_person(study: Study) -> str | None:
+    """A unit that was not taken for a person. People's teeth look just like households' members."""
+    for level, schedule in reversed(list(enumerate(study.schedules))):
+        if schedule.attended < len(study.rows) and schedule.has_few_rows:
+            is_person = schedule.weigh_alike and level >= study.followed_level
+            return None if is_person or schedule.is_complete else schedule.name
+        if schedule.is_named_like_people:
+            break
+    return None
 
 
 def _absences(schedule: Schedule, clock: str, everyone: int) -> tuple[float, float, str]:
@@ -97,7 +116,8 @@ def _time_trend(study: Study, fit: MarginalFit) -> Iterator[Check]:
 
 def _predictors_that_follow_time(study: Study) -> Iterator[Check]:
     """Those that the time decides, or nearly. Little or nothing tells their effect from time's."""
-    if not study.schedule or not 2 < len(study.schedule.times) <= len(study.rows) / 3:
+    fewest = 2 if study.time_markers else 3  # of two times, any other step is the time itself
+    if not study.schedule or not fewest <= len(study.schedule.times) <= len(study.rows) / 3:
         return
     visits, others = study.schedule.visits, []
     for term in (term for term in study.terms if len(term.coefficients) == len(term.factors) == 1):
@@ -105,12 +125,24 @@ def _predictors_that_follow_time(study: Study) -> Iterator[Check]:
         left = x.sub(x.groupby(visits).transform("mean")).var() / x.var()
         label = wording.term_label(study, term)
         partners = columns_named(list(wording.partners(study, term)), study.rows)
-        is_compared = not all(study.involves_time([name]) for name in partners)
-        if left < 1e-12 and x.nunique() == 2 and not is_compared:
+        compared = [name for name in partners if not study.involves_time([name])]
+        is_step = left < 1e-12 and x.nunique() == 2
+        finding = f"{label} changes at the same {study.time} for every {study.groups[0]}."
+        if is_step and compared:  # no data can tell `after * urban` from `after * treated`
+            yield Check(
+                "Before and after",
+                False,
+                finding,
+                "Its own row includes any other change over time, and that interval may be far "
+                f"too narrow. If {compared[0]} says who had the intervention, report the "
+                "interaction. If all had it, there is no comparison group, and the interaction "
+                "shows only how the changes differ.",
+            )
+        elif is_step:
             yield Check(
                 "No comparison group",
                 False,
-                f"{label} changes at the same {study.time} for every {study.groups[0]}.",
+                finding,
                 "Anything else that befell them all at once passes for its effect, and its own "
                 "interval does not allow for that, so it may be far too narrow. For an "
                 "interrupted series, average over the clusters at each time and analyse that one "

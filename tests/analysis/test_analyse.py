@@ -212,6 +212,7 @@ CODED = CLINICS.assign(
     first=1 * (CLINICS["clinic_id"] == "C01"),
     none=CLINICS["referred"] * CLINICS["female"],
     later=1 * (CLINICS["age"] > 50),
+    stay=pd.to_timedelta(CLINICS["age"], "D"),
     decade=(CLINICS["age"] - 1) // 10,
 )
 
@@ -225,6 +226,8 @@ CODED = CLINICS.assign(
         ({"formula": "bmi ~ 1", "kind": "count", "follow_up": "equal"}, "must be a count"),
         ({"kind": "continuous"}, 'Should kind be "binary"'),
         ({"formula": "I(sbp > 140) ~ age", "event": 0}, "leave event as None"),
+        ({"formula": "np.log(female) ~ age", "kind": "continuous"}, "logarithm of 0"),
+        ({"kind": "count", "follow_up": "stay"}, "differences between dates"),
         ({"kind": "ordinal"}, "kind must be"),
         ({"follow_up": "age"}, 'kind must be "count"'),
         ({"formula": "sbp ~ age", "measure": "odds_ratio"}, "measure must be 'difference'"),
@@ -390,3 +393,22 @@ def test_the_checks_find_ids_that_restart_and_rows_entered_twice():
     for data, unit in [(restarting, "id"), (twice, "mouse")]:
         assert "Repeated rows" in looks(analyse("sbp_mmhg ~ arm", data, unit, time="visit"))
     assert "Repeated rows" not in looks(NAMED["Stepped wedge"].analyse(drawn("Stepped wedge")))
+
+
+@pytest.mark.parametrize("stored", ["int8", "uint8", "Int8"])
+def test_a_square_does_not_overflow_a_small_type(stored):
+    small, formula = CLINICS.astype({"age": stored}), "referred ~ age + I(age**2)"
+    result = analyse(formula, small)
+    pd.testing.assert_frame_equal(result.table, analyse(formula).table)
+    assert_reproduced(result)
+    first, second = (depdata.glmm(formula, data, "clinic_id") for data in (small, CLINICS))
+    assert first.predict(small).tolist() == approx(second.predict().tolist())
+
+
+def test_the_printed_code_runs_with_months_and_bands():
+    data = drawn("Stepped wedge")
+    data["month"] = pd.PeriodIndex.from_ordinals(data["period"], freq="M")
+    data["band"] = pd.cut(data["cluster"], [-9, -1, 5, 11])  # nobody is in the first
+    result = analyse("y ~ x + band", data, "cluster", kind="continuous", time="month")
+    assert "month: 1970-02 vs 1970-01" in result.report().index
+    assert_reproduced(result)

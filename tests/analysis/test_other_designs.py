@@ -392,3 +392,29 @@ def test_time_needs_an_effect_of_its_own():
         for formula in ("y ~ visit + arm:visit", "y ~ C(arm):visit")
     )
     assert own["arm:visit"] == approx(each_arms.iloc[2] - each_arms.iloc[1])
+
+
+@pytest.mark.parametrize("months", [2, 6])
+def test_an_interaction_is_not_taken_for_a_comparison_group(months):
+    clinic, month, _ = np.indices((20, months, 5)).reshape(3, -1)
+    data = pd.DataFrame({"clinic": clinic, "month": month, "urban": clinic % 2})
+    data = data.assign(after=1 * (2 * month >= months), y=np.random.default_rng(0).normal(month))
+    result = analyse("y ~ after * urban", data, "clinic", time="month")
+    assert result.table.loc["after", "p"] < 0.05  # though there is only a trend
+    assert "If all had it, there is no comparison group" in looks(result)["Before and after"]
+    assert "Before and after" not in looks(
+        analyse("y ~ urban * month", data, "clinic", time="month")
+    )
+
+
+@pytest.mark.parametrize("groups", [["mother"], ["mother", "tooth"]])
+def test_unequal_rows_under_another_name_are_pointed_out_with_advice_that_works(groups):
+    data = teeth(np.random.default_rng(0), 12, people=600)
+    data = data.assign(mother=data["id"], tooth=data.groupby(["id", "visit"]).cumcount())
+    unnamed = analyse("y ~ arm * visit", data, groups, time="visit")
+    assert "takes each mother for a cluster" in looks(unnamed)["Drop-out"]
+    means = data.groupby(["mother", "visit"], as_index=False).mean()
+    for rows, units in (data, ["id", *groups[1:]]), (means, "mother"):
+        result = analyse("y ~ arm * visit", rows, units, time="visit")
+        assert result.table.loc["arm:visit", "estimate"] == approx(0, abs=0.02)
+        assert "for a cluster" not in looks(result)["Drop-out"]
