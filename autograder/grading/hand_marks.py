@@ -3,6 +3,10 @@
 formgrader writes without telling us. So each run first notes what has been entered, against the
 answers that formgrader was showing. An entry counts only while that answer is the student's.
 Entries are remembered by answer, and the latest one on an answer comes back when the answer does.
+A deletion is remembered like an entry, so that nothing older comes back in its place.
+
+A run calls `catch_up` if the gradebook is an older copy, then `note_entries` and `enter`, and then
+`MarkSheet.show` and `restore` for each student's work.
 """
 
 from collections import defaultdict
@@ -54,7 +58,8 @@ class MarkSheet:
     # Those that formgrader no longer shows, by "mark/CELL/ANSWER" or "comment/CELL/ANSWER".
     earlier: dict[str, Entered] = field(default_factory=dict)
     holds: dict[str, str] = field(default_factory=dict)  # reasons, by "CELL/ANSWER"
-    written: dict[str, list] = field(default_factory=dict)  # see `keep_written`
+    # What `restore` put in the gradebook in a run that has not finished, named as in `entered`.
+    written: dict[str, list] = field(default_factory=dict)
     row: str = ""  # of the submission in the gradebook
     extension: str | None = None  # as granted through nbgrader
     notebook: str = ""  # a digest of what is in autograded/
@@ -76,21 +81,24 @@ class MarkSheet:
         """The cell with the answer that it shows, as "CELL/ANSWER"."""
         return f"{cell}/{self.answers.get(cell, self.work)}"
 
-    def put(self, name: str, new: Entered | None) -> None:
+    def put(self, name: str, new: Entered) -> None:
         """Make this the cell's entry, and remember the one that it takes the place of."""
         if (old := self.entered.pop(name, None)) and not old.copied_from:
             self.earlier[f"{name}/{old.answer}"] = old
-        if new and not _is_empty(new.values):
+        if not _is_empty(new.values):
             self.entered[name] = new
-        elif new and not new.copied_from:
+        elif not new.copied_from:
             self.earlier[f"{name}/{new.answer}"] = new
 
     def note(self, kind: str, cell: str, row: Row, out_of: float, order: int) -> None:
         """Record what a person has just put in this row, or taken out of it."""
-        answer = self.answers.get(cell, self.work)
-        new = Entered(_values(kind, row), answer, row["id"], out_of, order, self.came_under)
-        self.put(f"{kind}/{cell}", new)
-        if kind == "mark" and not _is_empty(new.values):
+        name, answer = f"{kind}/{cell}", self.answers.get(cell, self.work)
+        values = _values(kind, row)
+        if _is_empty(values) and (old := self.entered.get(name)):
+            # It may have been made on an earlier answer, and is deleted from that one too.
+            self.put(name, replace(old, values=values, order=order, copied_from=""))
+        self.put(name, Entered(values, answer, row["id"], out_of, order, self.came_under))
+        if kind == "mark" and not _is_empty(values):
             self.holds.pop(self.place(cell), None)
 
     def made_on(self, name: str, answer: str, work: str) -> Entered | None:
@@ -193,8 +201,7 @@ def catch_up(book: Gradebook, sheets: MarkSheets) -> None:
                 )
                 sheet.holds[sheet.place(cell)] = reason
             if later or kind == "mark":
-                values = later.values if later else [None, None]
-                book.change(row, **dict(zip(_COLUMNS[kind], values, strict=True)))
+                _write(book, kind, row, _wanted(kind, later))
             if later:
                 later.row = row["id"]
                 if kind == "mark" and (later.is_queried or sheet.place(cell) in sheet.holds):
@@ -221,9 +228,8 @@ def restore(
         entered = sheet.entered.get(name)
         if entered and entered.came_under == submission.row["student_id"]:
             entered.copied_from = ""  # It is back with the work that it was made on, for good.
-        values = entered.values if entered else [None] * len(_COLUMNS[kind])
-        if _values(kind, row) != values:
-            book.change(row, **dict(zip(_COLUMNS[kind], values, strict=True)))
+        if _values(kind, row) != (values := _wanted(kind, entered)):
+            _write(book, kind, row, values)
             sheet.written[name] = values
         if entered and entered.row != row["id"]:
             entered.row, entered.is_queried = row["id"], False
@@ -232,6 +238,7 @@ def restore(
 def _recall(
     kind: str, cell: str, sheet: MarkSheet, others: dict[str, MarkSheet], ids: set[str]
 ) -> None:
+    """Make the cell's entry the latest on its answer, from this sheet or from the `others`."""
     name, answer, place = f"{kind}/{cell}", sheet.answers[cell], sheet.place(cell)
     shown = sheet.entered.get(name)
     if shown and shown.copied_from not in ("", *others):  # that student is no longer merged in
@@ -280,6 +287,14 @@ def _is_empty(values: list) -> bool:
 
 def _values(kind: str, row: Row) -> list:
     return [row[c] if c == "manual_score" else row[c] or None for c in _COLUMNS[kind]]
+
+
+def _wanted(kind: str, entered: Entered | None) -> list:
+    return entered.values if entered else [None] * len(_COLUMNS[kind])
+
+
+def _write(book: Gradebook, kind: str, row: Row, values: list) -> None:
+    book.change(row, **dict(zip(_COLUMNS[kind], values, strict=True)))
 
 
 def _shown(mark: list) -> str:

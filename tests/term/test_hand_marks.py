@@ -94,6 +94,24 @@ def test_a_mark_on_a_test_gives_way_when_the_answer_is_corrected(term):
     assert (term.grade(), term.rows) == ({"ann": 8}, [])
 
 
+@pytest.mark.parametrize("merged", ["", '[students.ann]\nsame_as = "anna"'], ids=["own", "merged"])
+def test_entries_deleted_beside_a_later_answer_stay_deleted(term, merged):
+    term.grade({"ann/a.ipynb": term.work(**WRONG)})
+    term.mark("ann", "test_squared", 2)
+    term.comment("ann", "squared", "Nearly.")
+    term.settings(merged)
+    id = "anna" if merged else "ann"
+    assert term.grade() == {id: 5}
+    assert term.grade({f"{id}/b.ipynb": term.work()}) == {id: None}
+    term.mark(id, "test_squared", None)
+    term.comment(id, "squared", None)
+    assert term.grade() == {id: 8}
+    assert term.grade({f"{id}/c.ipynb": term.work(**WRONG, last="again = 1")}) == {id: 3}
+    assert "Nearly." not in term.feedback(id)
+    term.settings("")
+    assert term.grade()["ann"] == 3 and "Nearly." not in term.feedback("ann")
+
+
 def test_a_row_about_lost_points_clears_by_a_mark_or_by_its_code(term):
     crash = term.work(squared="__import__('os')._exit(1)")
     assert term.grade({"ann/a.ipynb": crash, "bob/a.ipynb": crash}) == {"ann": 3, "bob": 3}

@@ -132,6 +132,13 @@ class Term(RuleBasedStateMachine):
             self.marks[student] = (self.shown[student].essay, mark, self.essay_points)
             self.by_essay[student, self.shown[student].essay] = self.marks[student]
 
+    @rule(student=STUDENTS)
+    def delete_the_mark(self, student):
+        if student in self.shown and student in self.marks:
+            self.term.mark(student, "written", None)
+            for essay in self.marks.pop(student)[0], self.shown[student].essay:
+                self.by_essay[student, essay] = (essay, None, 0)
+
     @rule(student=STUDENTS, is_chosen=st.booleans())
     def choose_the_first_attempt(self, student, is_chosen):
         if student in self.attempts:
@@ -186,8 +193,9 @@ class Term(RuleBasedStateMachine):
             if result.marking:
                 self.shown[student] = self.counted(student)
                 assert result.parts[-1].by_hand == self.mark_of(student)[1]
-                if student in self.marks:
-                    self.marks[student] = self.mark_of(student)
+                self.marks[student] = self.mark_of(student)
+                if self.marks[student][1] is None:
+                    del self.marks[student]
         with self.term.gradebook() as book:
             present = {each.student_id for each in book.assignment_submissions("sums")}
         self.shown = {id: work for id, work in self.shown.items() if id in present}
