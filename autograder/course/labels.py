@@ -47,11 +47,31 @@ def meant_by(text: str, activities: Iterable[str]) -> list[str]:
 def meant_exactly_by(text: str, activities: Iterable[str]) -> list[str]:
     """As `meant_by`, but none if it is in doubt, as in hw1-3 or "5.1 > 5.3"."""
     names = list(activities)
-    rest = _with_whole_ends(text, names)
-    for name in sorted(named_in(rest, names), key=len, reverse=True):
-        rest = label(name).sub("\0", rest)
-    is_plain = all(re.fullmatch(f"{RANGE}|{LIST}", gap, re.I) for gap in rest.split("\0")[1:-1])
-    return meant_by(text, names) if is_plain and not re.search(r"\d", rest) else []
+    pieces = _split(text, names)
+    is_plain = all(re.fullmatch(f"{RANGE}|{LIST}", gap, re.I) for gap in pieces[2:-1:2])
+    return meant_by(text, names) if is_plain and not re.search(r"\d", "".join(pieces[::2])) else []
+
+
+def may_mean_more(text: str, activities: Iterable[str]) -> bool:
+    """Whether an unknown word, as in "5.1 bis 5.3", could take in more than `meant_by` gives."""
+    names = sorted(activities, key=_by_number)
+    meant, pieces = set(meant_by(text, names)), _split(text, names)
+    for first, gap, last in zip(pieces[1::2], pieces[2::2], pieces[3::2], strict=False):
+        low, high = sorted(map(names.index, (first, last)))
+        joint = re.sub(r"\(.*?\)|_", " ", gap)  # as in "5.1 (ICC) and 5.3"
+        if set(names[low + 1 : high]) - meant and not re.fullmatch(LIST, joint, re.I):
+            return True
+    return False
+
+
+def _split(text: str, activities: list[str]) -> list[str]:
+    """The text between the labels and the activities that they name, by turns."""
+    text = _with_whole_ends(text, activities)
+    if not (found := sorted(named_in(text, activities), key=len, reverse=True)):
+        return [text]
+    pieces = re.split(f"({'|'.join(label(name).pattern for name in found)})", text, flags=re.I)
+    pieces[1::2] = [named_in(piece, found)[0] for piece in pieces[1::2]]
+    return pieces
 
 
 def _with_whole_ends(text: str, activities: list[str]) -> str:

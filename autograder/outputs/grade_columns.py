@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 
-from autograder.course.labels import meant_by, meant_exactly_by
+from autograder.course.labels import may_mean_more, meant_by, meant_exactly_by
 from autograder.errors import CourseError
 from autograder.grading.results import Assessment
 from autograder.outputs.row_matching import Matches
@@ -49,6 +49,8 @@ def plan_columns(
         )
     if title:
         column = _titled(file, title, is_own)
+        if not wanted and may_mean_more(column.title, known):
+            raise _unclear(column)
         return {column: wanted or _named_by(column.title, known) or _total(column, graded, matches)}
 
     named = {column: _named_by(column.title, known) for column in file.columns}
@@ -58,6 +60,11 @@ def plan_columns(
     for each in filter(None, named.values()):
         if set(each) <= set(wanted or each) and any(graded[one] for one in each):
             plan[_best_of([column for column in named if named[column] == each], each)] = each
+    for column in [column for column in plan if may_mean_more(column.title, known)]:
+        # --activity settles it only if it has the title's two ends, and fits no other column.
+        if not (wanted and len(plan) == 1 and {wanted[0], wanted[-1]} <= set(plan[column])):
+            raise _unclear(column)
+        plan[column] = wanted
     if plan:
         return plan
     if is_own:
@@ -101,6 +108,14 @@ def _number(maximum: str) -> float | None:
 
 def _named_by(title: str, known: dict[str, Assessment]) -> list[Assessment]:
     return [known[name] for name in meant_by(title, known)]
+
+
+def _unclear(column: Column) -> CourseError:
+    return CourseError(
+        f"Cannot tell whether {column.title!r} is also for the activities between those that it "
+        "names. Choose it with --column, and say what it takes with --activity: a range with a "
+        "dash, or several with commas between. Or use a dash or commas in its title."
+    )
 
 
 def _takes_marks(file: GradeFile, column: Column) -> bool:

@@ -182,6 +182,46 @@ def test_a_total_counts_only_what_the_class_was_set(filled, title, activity, exp
     assert ("activity_5_3 not counted" in told) == (activity == "all" or "-" in title)
 
 
+THREE_SET = {(ONE, FIRST): 8, (ONE, SECOND): 0, (ONE, THIRD): 4}
+
+
+@pytest.mark.parametrize("joint", [" bis ", " à ", " tot ", "至", "_bis_", " > ", " (ICC) to "])
+def test_an_unknown_word_between_two_labels_is_not_guessed_at(filled, joint):
+    title, results = f"5.1{joint}5.3", earning("Canvas", THREE_SET)
+    rows = grade_rows("Canvas", CLASS, [title])
+    for options in {}, {"column": title}:
+        with pytest.raises(CourseError, match="Cannot tell whether .* --activity"):
+            filled(rows, results, **options)
+    for activity, mark in ("5.1-5.3", "10"), ("5.1,5.3", "15"):
+        for column in title, None:
+            after, _ = filled(rows, results, activity=activity, column=column)
+            assert marks(after, r"5\.1")[0] == mark
+
+
+@pytest.mark.parametrize(
+    ("title", "mark"),
+    [
+        ("5.1 through 5.3", "10"),
+        ("5.1 und 5.2", "10"),
+        ("5.1, 5.2 und 5.3", "10"),
+        ("5.1 and 5.3", "15"),
+        ("5.1_and_5.3", "15"),
+        ("5.1 (ICC) & 5.3 (GLMM)", "15"),
+    ],
+)
+def test_a_title_that_has_one_reading_needs_no_option(filled, title, mark):
+    after, _ = filled(grade_rows("Canvas", CLASS, [title]), earning("Canvas", THREE_SET))
+    assert marks(after, r"5\.1")[0] == mark
+
+
+def test_an_unclear_title_holds_up_only_an_export_that_would_fill_it(filled):
+    rows = grade_rows("Canvas", CLASS, ["Activity 5.1", "5.1 bis 5.3"])
+    results = earning("Canvas", THREE_SET)
+    assert marks(filled(rows, results, activity="5.1")[0])[0] == "20"
+    with pytest.raises(CourseError, match="Cannot tell whether"):
+        filled(rows, results, activity="all")
+
+
 @pytest.mark.parametrize(("status", "mark"), [(Status.PENDING, ""), (Status.EXCUSED, "6.25")])
 def test_a_total_waits_for_a_pending_part_and_skips_an_excused_one(filled, status, mark):
     results = earning("Moodle", BOTH | {(TWO, SECOND): status})
