@@ -120,7 +120,7 @@ class _KeyMaker:
         problems: Counter[str] = Counter()
         failures: Counter[Route] = Counter()
         most_passed: Counter[Route] = Counter()
-        for cases in sorted(draws, key=lambda cases: not old or cases != old.arguments):
+        for cases in sorted(draws, key=lambda cases: cases != old.arguments) if old else draws:
             passed: Counter[Route] = Counter()
             try:
                 return self._checked(cases, self._sound(routes), public, passed)

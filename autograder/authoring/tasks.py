@@ -74,16 +74,19 @@ class Task:
 
         inputs = self.inputs.items()
         is_arithmetic = inputs and all(given.is_number for _, given in inputs)
-        # A seed ignores the task's name, so tasks try the same data and can share their fits.
-        draws = [
-            [
+        one_sided = []
+        for draw in range(MAX_DRAWS):
+            # A seed ignores the task's name, so tasks try the same data and can share their fits.
+            cases = [
                 [given.draw(seed(f"{name} {draw} {case}")) for name, given in inputs]
                 for case in range(ARITHMETIC_CASES if is_arithmetic else 1)
             ]
-            for draw in range(MAX_DRAWS)
-        ]
+            if self._one_sided_inputs(cases):
+                one_sided.append(cases)
+            else:
+                yield cases
         # One-sided draws come last, but are not left out: a course may have stored one.
-        yield from sorted(draws, key=self._one_sided_inputs)
+        yield from sorted(one_sided, key=self._one_sided_inputs)
 
     def _one_sided_inputs(self, cases: Cases) -> int:
         """How many inputs could lie on either side of no effect, but keep to one in these cases."""
