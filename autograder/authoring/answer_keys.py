@@ -158,20 +158,23 @@ class _KeyMaker:
             elif not agree(values[route], key.expected[0], key, INSIDE):
                 raise _Unfair(route, "is listed as right, but lands outside the tolerance.")
             passed[route] += 1
-        # Then each mistake is held against the accepted methods too, and against the others.
+        # Then each mistake is held against the others.
         wrong += [(route, values[route]) for route in self._sound(task.mistakes)]
+        for count, (route, answers) in enumerate(wrong):
+            for other, results in wrong[:count]:
+                if other.note != route.note and agree(answers, results, key, 2):
+                    problem = f"gives the same result as {other}, but has another hint."
+                    raise _Unfair(route, problem, _identical(answers, results))
+            passed[route] += 1
+        # The accepted methods come last, as they tend to be the slowest.
         for route in self._sound(task.accept):
             key.expected.append(self._values(route, key))
             passed[route] += 1
             if _has_been_fair(public):  # so the first clash can end the draw, which is quicker
                 for mistake, answers in wrong:
                     _require_wrong(mistake, answers, replace(key, expected=key.expected[-1:]))
-        for count, (route, answers) in enumerate(wrong):
+        for route, answers in wrong:
             _require_wrong(route, answers, key)
-            for other, results in wrong[:count]:
-                if other.note != route.note and agree(answers, results, key, 2):
-                    problem = f"gives the same result as {other}, but has another hint."
-                    raise _Unfair(route, problem, _identical(answers, results))
             passed[route] += 1
         return replace(key, mistakes=[Mistake(route.note, answers) for route, answers in wrong])
 
@@ -215,7 +218,7 @@ def _identical(answers: list[Answer], others: list[Answer]) -> bool:
 
 
 def _error(seen: dict[str, Any]) -> str:
-    return f"{seen['error']}: {seen['message'].partition(chr(10))[0]}"
+    return f"{seen['error']}: {seen['message'].partition('\n')[0]}"
 
 
 def _what_it_has(task: Task) -> str:
