@@ -24,6 +24,32 @@ def run(capsys):
     return run
 
 
+POISSON_GLMM = """
+def wheeze_risk_ratio(ohio):
+    fit = depdata.glmm("wheeze ~ age + smoke", ohio, "child", "poisson")
+    return depdata.intervals(depdata.robust(fit), ratios=True).loc["smoke"]
+self_check("wheeze_risk_ratio")
+"""
+BY_DEVIANCE = """
+def interferon_effect(cgd):
+    model = smf.glm("infections ~ treated", cgd, family=sm.families.Poisson(), exposure=cgd.years)
+    fit = model.fit(scale="dev")
+    return np.exp([fit.params["treated"], *fit.conf_int().loc["treated"]])
+self_check("interferon_effect")
+"""
+
+
+@pytest.mark.parametrize(
+    ("activity", "code", "says"),
+    [("5_6", POISSON_GLMM, "a Poisson GLMM's result"), ("5_7", BY_DEVIANCE, "from the deviance")],
+    ids=["5.6", "5.7"],
+)
+def test_a_method_that_lands_close_is_told_why_it_is_refused(capsys, activity, code, says):
+    notebook = nbformat.read(ACTIVITIES / f"activity_{activity}.ipynb", 4)
+    exec(next(cell.source for cell in notebook.cells if cell.id == "setup") + code, {})
+    assert says in " ".join(capsys.readouterr().out.split())
+
+
 def check_size(run, body):
     return run(f"def mean_cluster_size(data): {body}\nself_check('mean_cluster_size')")
 
