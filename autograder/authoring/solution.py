@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -85,7 +86,6 @@ def read_solution(path: Path) -> Solution:
 
 def parse_solution(text: str, path: Path) -> Solution:
     """What `read_solution` would give if the file at `path` held this text."""
-    # These take a second to import, which the processes that only compute keys are spared.
     try:
         # Blank lines at the top, and spaces at the ends of lines, cannot be seen.
         notebook = myst_to_notebook("\n".join(map(str.rstrip, text.lstrip().split("\n"))))
@@ -169,7 +169,9 @@ def _too_new(code: str) -> str:
     """Any syntax in the code that the oldest Python of the learner's wheel cannot read."""
     try:
         for statement in (each for each in split(code) if each.node):
-            ast.parse(statement.code, feature_version=OLDEST_PYTHON)
+            tree = ast.parse(statement.code, feature_version=OLDEST_PYTHON)
+            if any(getattr(node, "is_lazy", False) for node in ast.walk(tree)):  # it lets these by
+                return "A lazy import needs Python 3.15"
     except SyntaxError as error:
         return error.msg
     return ""
@@ -192,7 +194,7 @@ def _check_parts(cells: list[PlainCell | Task]) -> None:
 
 
 def _where(cell: Any) -> str:
-    return f"the cell that starts `{cell.source.strip().partition(chr(10))[0]}`"
+    return f"the cell that starts `{cell.source.strip().partition('\n')[0]}`"
 
 
 def _warnings(cells: list[PlainCell | Task], code: str) -> Iterator[str]:
@@ -203,7 +205,7 @@ def _warnings(cells: list[PlainCell | Task], code: str) -> Iterator[str]:
     calls = " ".join(re.findall(r"self_check\.(?:passed|result)\(((?:\s*[\"']\w+[\"'],?)+)", code))
     for name in sorted(set(re.findall(r"\w+", calls)) - tasks.keys()):
         yield f"a cell asks `self_check` about {name}, which is no task, so that cell will fail."
-    for cell, after in zip(cells, cells[1:], strict=False):
+    for cell, after in pairwise(cells):
         if isinstance(cell, PlainCell) and cell.kind == "written" and isinstance(after, Task):
             yield (
                 f"learners see no question for {after.name}. If it stands after the model answer, "
