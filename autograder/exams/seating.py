@@ -1,5 +1,6 @@
 """Who sits which paper of an exam."""
 
+from codecs import BOM_UTF8
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -68,7 +69,7 @@ def assign(term: Term, exam: str, listed: list[Seat]) -> Path:
 
     term.store.put("exam", exam, record | {"seats": list(seats.values())})
     rows = [[inert(seat.id), inert(seat.name), seat.paper] for seat in seats.values()]
-    table = "\ufeff".encode() + csv_bytes([["id", "name", "paper"], *rows])  # for Excel's sake
+    table = BOM_UTF8 + csv_bytes([["id", "name", "paper"], *rows])  # for Excel's sake
     return save_output(term.course.exams / exam / "who_sits_which.csv", table)
 
 

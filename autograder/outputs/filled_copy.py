@@ -22,10 +22,8 @@ DECIMAL_COMMA = re.compile(r"\s*-?\d+,\d+\s*")
 def for_upload(file: GradeFile, filled: list[FilledColumn]) -> bytes:
     """The file as its platform imports it: UTF-8, with commas, and nothing above the headings."""
     table = file.table
-    rows = {
-        line: list(row) for line, row in {table.header_line: table.header, **table.rows}.items()
-    }
-    rows[table.header_line] = [title.strip() for title in table.header]
+    rows = {table.header_line: [title.strip() for title in table.header]}
+    rows |= {line: list(row) for line, row in table.rows.items()}
     _enter(rows, file, filled, ".")
     if table.separator != ",":  # A spreadsheet made these commas, and the platform reads 7,5 as 7.
         for row in rows.values():

@@ -168,10 +168,8 @@ def _fill(sheet: Worksheet, title: str, question: WrittenQuestion, rows: list[li
 
     header = len(top) + 2
     for cell in [*sheet["A"][: len(top)], *sheet[header]]:
-        cell.font, cell.fill = (
-            Font("Calibri", 11, bold=True),
-            PatternFill("solid", fgColor="E3ECF5"),
-        )
+        cell.font = Font("Calibri", 11, bold=True)
+        cell.fill = PatternFill("solid", fgColor="E3ECF5")
     for letter, width in zip("ABCDE", WIDTHS.values(), strict=True):
         sheet.column_dimensions[letter].width = width
     for number in range(header + 1, sheet.max_row + 1):
