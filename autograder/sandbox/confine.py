@@ -56,10 +56,17 @@ class Confinement:
         self._readable = {path for root in roots for path in _without(root, hidden)}
         self._listable = [root for root in roots if root.is_dir()]  # imports list folders
         self._hidden = hidden
+        # To describe a failed import, Python lists every folder that it searched.
+        self._searched = [
+            folder
+            for folder in sys.path
+            if any(map(Path(folder).resolve().is_relative_to, self._listable))
+        ]
         self._filter = _compiled(_system_call_filter())
         self._memory = psutil.Process().memory_info().vms + limits.MEMORY_BYTES
 
     def enter(self, scratch: Path) -> None:
+        sys.path[:] = self._searched
         _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         for name, most in [
             (resource.RLIMIT_AS, self._memory),

@@ -76,6 +76,10 @@ class Forgiving(ast.NodeTransformer):
         alone = [ast.copy_location(ast.Import([alias]), node) for alias in node.names]
         return [self._in_try(each) for each in alone]
 
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST:
+        eager = ast.ImportFrom(node.module, node.names, node.level)  # `try` cannot hold a lazy one
+        return self._in_try(ast.copy_location(eager, node))
+
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         # At the top level a stand-in would replace a good value, and failing costs nothing else.
         return self._in_try(node) if node.col_offset else self.generic_visit(node)
@@ -92,4 +96,4 @@ class Forgiving(ast.NodeTransformer):
         wrapped.body = [self.generic_visit(node)]
         return wrapped
 
-    visit_ImportFrom = visit_Expr = visit_With = _in_try
+    visit_Expr = visit_With = _in_try

@@ -145,12 +145,12 @@ def answer_requests(
     os.chdir(start["scratch"])
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = start["scratch"]
     os.environ["USER"] = "student"  # for `getpass.getuser()`
-    sys.path.append(start["scratch"])
     # A notebook that draws random numbers gets the same ones whenever it is graded.
     random.seed(start["seed"])
     np.random.seed(start["seed"])
     if confine:
         confine(Path(start["scratch"]))
+    sys.path.append(start["scratch"])
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nothing, stream)

@@ -100,6 +100,9 @@ STYLES = {
         above="import warnings\nwith warnings.catch_warnings():\n    import fancyplot, math",
         inside=NEEDS_MATH,
     ),
+    "missing_and_described": Style(
+        inside="import traceback\ntry: import absent\nexcept ImportError: traceback.format_exc()"
+    ),
     "missing_under_if": Style(
         above="if True:\n    from fancyplot import chart\n    K = 1", inside=NEEDS_K
     ),
