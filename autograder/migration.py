@@ -85,10 +85,25 @@ def _read(course: Course, store: Store, roster: Path, records: Path) -> None:
 
     attempts = attempt_history.keep(store, intake)
     save_mark_sheets(store, _mark_sheets(course, attempts))
+    store.put_all("right before", _right_answers(course, attempts))
     for each in attempts:  # submitted/ held them
         is_ours = bool(intake.students[each.student].platform)
         filed = {"seen": "", "holds": each.number, "is_ours": is_ours}
         store.put("filed", f"{each.student}/{each.activity}", filed)
+
+
+def _right_answers(course: Course, attempts: list[Attempt]) -> dict[str, list[str]]:
+    """The tests that each notebook passed, so that any which now fails is listed."""
+    with open_gradebook(course) as book:
+        return {
+            f"{each.activity}/{each.copy}": [
+                name
+                for name, most in book.assignments[each.activity].maxima.items()
+                if most and work.grades.get(name, {}).get("auto_score") == most
+            ]
+            for each in attempts
+            if (work := book.submissions.get((each.student, each.activity)))
+        }
 
 
 def _mark_sheets(course: Course, attempts: list[Attempt]) -> MarkSheets:

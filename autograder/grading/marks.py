@@ -32,6 +32,7 @@ class ConcernKind(StrEnum):
     REDEFINED = auto()
     EQUALS_EVERYTHING = auto()
     NOTHING_ANSWERED = auto()
+    RIGHT_BEFORE_UPGRADE = auto()
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from autograder.course.rubric import Rubric
 from autograder.course.settings import Settings
 from autograder.course.store import Store
 from autograder.errors import CourseError
-from autograder.grading.marks import MARKING_VERSION, Marking, Outcome
+from autograder.grading.marks import MARKING_VERSION, Concern, ConcernKind, Marking, Outcome
 from autograder.intake import attempt_history
 from autograder.intake.attempt_history import History
 from autograder.intake.records import Attempt
@@ -89,16 +89,32 @@ class Record:
         return marking if had_time and self.settings.timeout > kept["seconds"] else None
 
     def keep_markings(self, markings: list[tuple[Attempt, Marking]]) -> None:
-        new = {
-            f"{attempt.activity}/{attempt.copy}": {
-                "by": [grader_digest(), self.rubric(attempt.activity).digest],
-                "seconds": self.settings.timeout,
-                "marking": marking.to_data(),
+        with self.store.transaction():
+            new = {
+                name: {
+                    "by": [grader_digest(), self.rubric(attempt.activity).digest],
+                    "seconds": self.settings.timeout,
+                    "marking": self._with_losses(name, marking).to_data(),
+                }
+                for attempt, marking in markings
+                for name in [f"{attempt.activity}/{attempt.copy}"]
             }
-            for attempt, marking in markings
-        }
-        self.store.put_all("marking", new)
+            self.store.put_all("marking", new)
         self._markings |= new
+
+    def _with_losses(self, name: str, marking: Marking) -> Marking:
+        """An upgrade brings newer libraries, which may refuse an answer that was right."""
+        right = set(self.store.get("right before", name, []))
+        if (old := self._markings.get(name)) and old["by"][0] != grader_digest():
+            right |= {t["test"] for t in old["marking"]["tasks"] if t["outcome"] == Outcome.RIGHT}
+        if not right:
+            return marking
+        lost = [t for t in marking.tasks if t.test in right and t.outcome is not Outcome.RIGHT]
+        self.store.put("right before", name, [task.test for task in lost])
+        what = "was marked right before the grader was upgraded, and now is not."
+        kind = ConcernKind.RIGHT_BEFORE_UPGRADE
+        added = [Concern(kind, t.test, f"{t.answer or t.test} {what}") for t in lost]
+        return replace(marking, concerns=[*marking.concerns, *added])
 
     def named(self, text: str) -> list[str]:
         """The activities that a name in settings.toml means: 5.1, activity_5_1, or an exam's."""

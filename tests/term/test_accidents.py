@@ -131,6 +131,23 @@ def test_a_data_file_and_an_upgrade_each_regrade(term, monkeypatch):
     assert [api.grade(term.course).count for _ in range(2)] == [1, 0]
 
 
+def test_an_answer_that_an_upgrade_fails_is_listed_until_it_is_right_again(term, monkeypatch):
+    def listed():
+        return [row.student for row in term.graded.results.attention if "upgraded" in row.what]
+
+    table = term.course.source("sums").with_name("factor.txt")  # stands in for a library
+    table.write_text("2")
+    work = term.work(doubled="x * int(open('factor.txt').read())")
+    term.grade({"ann/a.ipynb": work, "bob/a.ipynb": term.work(**WRONG)})
+    table.write_text("3")
+    monkeypatch.setattr(record, "grader_digest", lambda: "a later version")
+    assert term.grade()["ann"] == 5 and listed() == ["ann"]
+    assert term.grade(force=True)["ann"] == 5 and listed() == ["ann"]
+    for factor, points in ("2", 8), ("3", 5):  # the second loss is no upgrade's
+        table.write_text(factor)
+        assert term.grade()["ann"] == points and not listed()
+
+
 def test_the_time_limit_is_remembered(term):
     edit(term.course.settings, "timeout = 20", "timeout = 0.5")
     slow = term.work(squared="x * x + 0 * len(str(__import__('time').sleep(0.6)))")

@@ -11,7 +11,7 @@ from autograder.course.rubric import Rubric
 from autograder.errors import CourseError
 from autograder.grading.results import Cause
 from tests.support.commandline import run
-from tests.support.small_class import SUMS, WRONG, Class
+from tests.support.small_class import SUMS, WRONG, Class, edit
 
 
 @pytest.fixture
@@ -55,6 +55,14 @@ def test_marks_hidden_data_comments_problems_and_dates_stay(released):
     assert course.config.read_text().count("RefusePending") == 1
     assert not (course.root / "records").exists()
     assert zipfile.ZipFile(course.backups / "before-upgrade.zip").read("roster.json") == roster
+
+
+def test_an_answer_that_the_release_passed_and_that_now_fails_is_listed(small):
+    edit(small.course.root / "records/work/sums/early.ipynb", "x * x", "x * np.row_stack(x)")
+    edit(small.course.submitted("early", "sums"), "x * x", "x * np.row_stack(x)")
+    small.grade()
+    listed = [row for row in small.graded.results.attention if "upgraded" in row.what]
+    assert [(row.student, row.task) for row in listed] == [("early", "test_squared")]
 
 
 def test_the_first_download_still_does_not_undo_late_work(small):
