@@ -163,9 +163,13 @@ def on_time_rows(record: Record, deadlines: Deadlines, result: Result) -> Iterat
     student, late, counted = result.student, result.late, result.attempt
     if not (late and counted) or record.histories[student.id, result.activity].is_chosen:
         return
+    others = list(result.other_attempts)
+    mended = counted
+    while mended.is_mended and others and others[-1].number < mended.number:
+        mended = others.pop()  # the same hand-in, before the instructor changed it
     on_time = [
         other
-        for other in result.other_attempts
+        for other in others
         if other.completeness >= counted.completeness and not deadlines.lateness(student, other)
     ]
     if on_time and (late.penalty or deadlines.has_rule and result.raw_points is None):

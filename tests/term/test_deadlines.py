@@ -188,3 +188,12 @@ def test_the_end_of_summer_time_adds_no_late_day(term):
     term.settings(RULE.replace("2027-03-01 17:00", "2027-11-06"))
     files = term.dated("ann", "2027-11-08 04:30:00") | term.dated("bob", "2027-11-08 05:30:00")
     assert term.grade(files) == {"ann": 5, "bob": 4}  # 23:30 on the 7th, and 00:30 on the 8th
+
+
+def test_mended_late_work_is_not_offered_its_unmended_self_as_on_time(term):
+    term.grade({"ann/a.ipynb": term.work(squared="x * y")})
+    term.settings(f'{RULE}[students.ann]\nhanded_in.sums = "2027-03-03 09:00"')
+    term.grade()
+    edit(term.course.submitted("ann", "sums"), "x * y", "x * x")
+    term.grade()
+    assert term.result("ann").late.penalty and term.rows == []
