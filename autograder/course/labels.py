@@ -15,13 +15,16 @@ LIST = rf"\s+|\s*(?:,? ?and|[,;+&/]){_WORD}"
 
 
 def label(activity: str) -> re.Pattern[str]:
-    """Finds activity_5_1 as 5.1, 5-1 or 5_1, and exam_2 as Exam 2 or exam2 but not in Example 2."""
+    """Finds activity_5_1 as 5.1, 5-1 or 5_1, and exam_2 as Exam 2 or exam2 but not in Example 2.
+
+    Nor is 5.1 found in 2.5.1.
+    """
     numbers = re.findall(r"\d+", activity)
     is_numbered = len(numbers) > 1 and activity[-1].isdigit()
     parts = numbers if is_numbered else re.findall(rf"{LETTER}+|\d+", activity)
     first, last = (r"\d" if part.isdigit() else LETTER for part in (parts[0], parts[-1]))
     joined = (GAP if is_numbered else f"{GAP}?").join(parts)
-    return re.compile(rf"(?<!{first}){joined}(?!{last})", re.I)
+    return re.compile(rf"(?<!{first})(?<!\d\.(?=\d+\.)){joined}(?!{last})", re.I)
 
 
 def named_in(text: str, activities: Iterable[str]) -> list[str]:

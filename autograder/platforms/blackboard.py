@@ -1,10 +1,10 @@
 """Blackboard: ASSIGNMENT_USERNAME_attempt_TIME_name.ipynb, its receipt, and the grade file."""
 
-import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from itertools import takewhile
 
 from autograder.platforms import base
 from autograder.platforms.base import Column, GradeFile, Platform, Upload
@@ -46,7 +46,8 @@ class Blackboard(Platform):
         # The assignment's title and the username may both hold underscores. Receipts settle it.
         titles = {head.removesuffix(username) for head, (_, username) in people.items()}
         if not titles:
-            shared = os.path.commonprefix([found["head"] for found in matches.values()])
+            by_place = zip(*(found["head"] for found in matches.values()), strict=False)
+            shared = "".join(same[0] for same in takewhile(lambda c: len({*c}) == 1, by_place))
             titles = {shared[: shared.rfind("_") + 1]}
         uploads = {}
         for name, found in matches.items():

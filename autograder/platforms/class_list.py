@@ -15,14 +15,17 @@ from depdata.spreadsheets import Table, find_table, number
 # "/10", "out of 10", "max 10" and "10 points". A bare "(10)" or "(20%)" may be a year or a weight.
 MAXIMUM = re.compile(
     r"(?:[\s(\[]/|\bout of|\bmax(?:imum|\.)?:?)\s*(\d+(?:[.,]\d\d?(?=\s*[)\]]))?)(?![.,]?\d|\s*%)"
-    r"|(?<![\d.,_])(\d+|(?<=[(\[])\d+[.,]\d\d?)\s*(?:points|pts|marks)\s*[)\],;]",
+    r"|(?<![\d.,_])(\d+|(?<=[(\[])\d+[.,]\d\d?)\s*(?:points|pts|marks)\s*[)\],;]"
+    r"|\s[-–]\s(\d+)\s*(?:points|pts|marks)\s*$",
     re.I,
 )
 OUT_OF_ROW = re.compile(r"(points possible|out of):?", re.I)
-MAXIMUM_ROW = re.compile(r"max(imum|\.)?( points| marks?)?:?", re.I)  # or the best mark, or a name
+_OF_MARKS = r"\.?( points| marks?| scores?)?:?"
+MAXIMUM_ROW = re.compile(f"max(imum)?{_OF_MARKS}", re.I)  # or the best mark, or a name
+MINIMUM_ROW = re.compile(f"(min(imum)?|lowest){_OF_MARKS}", re.I)
 STATISTIC_ROW = re.compile(
     r"(class )?(mean|average|avg|median|min(imum)?|lowest|range|count|s\.?d|std?\.? ?(dev)?"
-    r"|standard deviation)\.?( points| marks?)?:?",
+    f"|standard deviation){_OF_MARKS}",
     re.I,
 )
 MOST_HEADING_ROWS = 3  # under the titles, such as Weight, Due and Out of
@@ -52,9 +55,9 @@ class ClassList(Platform):
             listed = [replace(row, name=_with_spaces(row.name)) for row in listed]
         rows = GradeFile(self, table, [], listed, [key])
         known = {row.line for student in students for row in self.rows_of(student, rows)}
-        maxima_line, is_among_statistics = _maxima_line(table, [key, *names], known)
+        maxima_line, statistics = _maxima_line(table, [key, *names], known)
         columns = [
-            self._column(table, index, maxima_line, is_among_statistics)
+            self._column(table, index, maxima_line, statistics)
             for index, title in enumerate(table.header)
             if title.strip() and index != key
         ]
@@ -77,15 +80,19 @@ class ClassList(Platform):
         ]
         return next(filter(None, found), [])
 
-    def _column(self, table: Table, index: int, line: int, is_among_statistics: bool) -> Column:
-        """With the maxima that its title and this line state."""
+    def _column(self, table: Table, index: int, line: int, statistics: list[str]) -> Column:
+        """With the maxima that its title and this line state. `statistics` label rows near it."""
         title = table.header[index].strip()
         in_row, in_title = base.cells(table.rows.get(line, []), [index])[0], self.maximum_in(title)
-        if is_among_statistics:
+        if statistics:
             others = (base.cells(row, [index])[0] for at, row in table.rows.items() if at != line)
+            marks = filter(None, map(number, others))
             if not (highest := number(in_row)):  # the best of no marks
                 in_row = ""
-            elif highest in map(number, others):
+            elif any(map(MINIMUM_ROW.fullmatch, statistics)) or any(
+                abs(mark - highest) <= 0.5  # it may have been rounded
+                for mark in marks
+            ):
                 return Column(index, title, in_title or in_row, may_be_best_mark=not in_title)
         return Column(index, title, in_row or in_title, in_title if in_row else "")
 
@@ -100,7 +107,7 @@ class ClassList(Platform):
         """What a column's title says that it is out of, or "" if it does not say."""
         title = unicodedata.normalize("NFKC", title)
         if found := MAXIMUM.search(title):
-            return found[1] or found[2]
+            return found[1] or found[2] or found[3]
         return "100" if re.search(r"[(\[]%[)\]]|\s%$", title.strip()) else ""
 
 
@@ -108,8 +115,8 @@ def _with_spaces(name: str) -> str:
     return name if is_full_name(name) else re.sub("[_-]", " ", name)
 
 
-def _maxima_line(table: Table, who: list[int], known: set[int]) -> tuple[int, bool]:
-    """The line of maxima or 0, and whether it is next to a statistic. `known` are students'."""
+def _maxima_line(table: Table, who: list[int], known: set[int]) -> tuple[int, list[str]]:
+    """The line of maxima or 0, and the labels of statistics near it. `known` are students'."""
     lines = list(table.rows)[: MOST_HEADING_ROWS + 1]
 
     def label(line: int, pattern: re.Pattern[str]) -> str:
@@ -122,10 +129,10 @@ def _maxima_line(table: Table, who: list[int], known: set[int]) -> tuple[int, bo
 
     for line in lines[:MOST_HEADING_ROWS]:
         if label(line, OUT_OF_ROW):
-            return line, False
+            return line, []
     for place, line in enumerate(lines[:MOST_HEADING_ROWS]):
-        text, beside = label(line, MAXIMUM_ROW), lines[max(place - 1, 0) : place + 2]
+        text = label(line, MAXIMUM_ROW)
         # Below the first row, Max may be a student who has handed nothing in.
         if text and not (place and text == "max"):
-            return line, any(label(each, STATISTIC_ROW) for each in beside)
-    return 0, False
+            return line, [found for each in lines if (found := label(each, STATISTIC_ROW))]
+    return 0, []

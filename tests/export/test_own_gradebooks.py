@@ -117,6 +117,7 @@ def test_the_maxima_may_stand_below_the_weights_but_max_may_be_a_student(filled)
         ("0,Max_points,,20", "10"),
         (",Maximum,,20", "10"),
         ("0,Max_marks,,20", "10"),
+        ("Max_score,,,20", "10"),
         ("Mean,,,#DIV/0! Minimum,,,0 Maximum,,,0", "4"),
         ("Max,,,20 Average,,,", "10"),
         ("Max_marks,,,20 Average_marks,,,6 s_7,,,6", "10"),
@@ -130,7 +131,13 @@ def test_neither_a_student_nor_the_best_mark_gives_the_maximum(filled, top, mark
     assert filled(rows, class_of(result(ONE, FIRST, 4)), id_column="id")[0][-2][3] == mark
 
 
-@pytest.mark.parametrize("top", ["Mean,5 Minimum,3 Maximum,6", "Max,6 Min,3", "Max_mark,6 Mean,5"])
+@pytest.mark.parametrize(
+    "top",
+    [
+        *["Mean,5 Minimum,3 Maximum,6", "Max,6 Min,3", "Max_mark,6 Mean,5", "Mean,5 Maximum,6.2"],
+        *["Mean,7 Maximum,9 Minimum,3", "Average_score,5 Maximum,6", "Mean,5 Students,2 Maximum,6"],
+    ],
+)
 def test_a_maximum_that_could_be_the_best_mark_is_asked_about(filled, top):
     rows = [line.replace("_", " ").split(",") for line in f"id,5.1 {top} s7,6".split()]
     rows, results = [*rows, ["s_101", ""]], class_of(result(ONE, FIRST, 4))
@@ -138,6 +145,11 @@ def test_a_maximum_that_could_be_the_best_mark_is_asked_about(filled, top):
         filled(rows, results, id_column="id")
     rows[0][1] = "5.1 (/20)"
     assert filled(rows, results, id_column="id")[0][-1][1] == "10"
+
+
+def test_a_title_may_end_in_its_points_and_a_longer_number_is_another_column(filled):
+    rows = [["id", "Quiz 2.5.1", "5.1 - 20 points"], ["s_101", "7", ""]]
+    assert filled(rows, class_of(result(ONE, FIRST, 4)), id_column="id")[0][1][1:] == ["7", "10"]
 
 
 def test_a_column_of_names_may_join_their_parts(filled):
