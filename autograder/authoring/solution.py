@@ -120,6 +120,9 @@ def _cells(
     remaining = iter(notebook_cells)
     for cell in remaining:
         try:
+            if cell.cell_type == "code" and (cause := _too_new(cell.source)):
+                older = "would fail on a learner's older Python, such as Colab's"
+                raise CourseError(f"{_where(cell)} {older}. {cause}.")
             if cell.cell_type == "code" and "BEGIN SOLUTION" in cell.source:
                 marking = next(remaining, None)
                 if marking is None or marking.cell_type != "raw":
@@ -158,17 +161,16 @@ def _other_cell(cell: Any, is_setup: bool) -> PlainCell:
             "has points or a marking guide, but learners would see it. A model answer and its "
             'guide are one cell, which opens with +++ {"tags": ["written"]}.'
         )
-    elif not is_text and (cause := _too_new(cell.source)):
-        fault = f"would fail on a learner's older Python, such as Colab's. {cause}."
     else:
         return PlainCell("setup" if is_setup else cell.cell_type, cell.source)
     raise CourseError(f"{_where(cell)} {fault}")
 
 
 def _too_new(code: str) -> str:
-    """Any syntax in the code that the oldest Python of the learner's wheel cannot read."""
+    """Any syntax in the given code that the oldest Python of the learner's wheel cannot read."""
+    given = re.sub(r"(?s)### BEGIN SOLUTION.*?### END SOLUTION", "pass", code)
     try:
-        for statement in (each for each in split(code) if each.node):
+        for statement in (each for each in split(given) if each.node):
             tree = ast.parse(statement.code, feature_version=OLDEST_PYTHON)
             if any(getattr(node, "is_lazy", False) for node in ast.walk(tree)):  # it lets these by
                 return "A lazy import needs Python 3.15"

@@ -46,7 +46,7 @@ HINTS = {
         "statsmodels does not write a random intercept in the formula, as R does. The clusters "
         "are a separate argument."
     ),
-    r"multiple values for argument 'groups'|^PatsyError.*string indices must be": (
+    r"multiple values for argument 'groups'|^(Patsy|Type)Error.*string indices must": (
         "The data or the clusters are in the wrong place. `smf.gee` takes the clusters before the "
         "data, unlike the other models. Give each with its name: `data=` and `groups=`. The "
         "table's own name has no quotation marks."
@@ -59,7 +59,8 @@ HINTS = {
         "otherwise."
     ),
     r"fillna\(\) got an unexpected keyword argument 'method'": "Write `.ffill()` or `.bfill()`.",
-    r"(fit|glmm)\(\) got an unexpected keyword argument 'method'|method must be a string": (
+    r"(fit|glmm)\(\) got an unexpected keyword argument 'method'|method must be a string"
+    r"|'list' object has no attribute 'lower'": (
         "The list of search methods is for linear mixed models only. Other models need none."
     ),
     r"endog has evaluated to an array with multiple columns": (
@@ -82,7 +83,8 @@ HINTS = {
     r"'GLMMResult' object has no attribute 'fit'": (
         "`depdata.glmm` returns a model that is already fitted, so it needs no further step."
     ),
-    r"^TypeError: (float|int)\(\) argument.*'(Series|DataFrame)'|only 0-dimensional arrays": (
+    r"^TypeError: (float|int)\(\) argument.*'(Series|DataFrame)'|only 0-dimensional arrays"
+    r"|must be real number, not (Series|DataFrame)": (
         "A Series, table or array is used as one number. Pick out that number first, as in "
         "`fit.cov_re.iloc[0, 0]`."
     ),
@@ -96,17 +98,18 @@ HINTS = {
         "One step gave nothing (None), and a later step used it. A pandas method with "
         "`inplace=True` returns nothing, and so does a function with no `return`."
     ),
-    r"'(function|method)' object|(operand|not supported between|, not ).*'(function|method)'": (
+    r"'(function|method)' object|(operand|not supported between|, not ).*'(function|method)'"
+    r"|object of type '(function|method)' has no len": (
         "A function or method is used as if it were its result. It needs round brackets after "
         "its name to make it run."
     ),
     r"exceptions must derive from": "`raise` is for errors. Give your result with `return`.",
     r"^RecursionError": "Your function calls itself, or a function that calls it, without end.",
-    r"object is not callable|_LocationIndexer": (
+    r"object is not callable|_LocationIndexer|No axis named \d+ for object type Series": (
         "Round brackets follow something that is not a function. A stored result needs none, "
         "picking from a table needs square ones, and multiplying needs a `*`."
     ),
-    r"truth value of a Series is ambiguous": (
+    r"truth value of a Series is ambiguous|Cannot perform 'r?(and|or)_'|for [&|]:.*Array": (
         "A whole column is used as one True or False. To join two conditions, put each in round "
         "brackets, with `&` or `|` between them in place of `and` or `or`."
     ),
@@ -122,7 +125,8 @@ HINTS = {
         "Text is used where numbers are needed. Pick out a column of numbers, or give the model "
         "a formula through `smf`."
     ),
-    r"^AttributeError: (module|No depdata attribute|'\w+Results\w*' object)": (
+    r"^AttributeError: (module|No depdata attribute|'\w+Results\w*' object)"
+    r"|^ImportError: cannot import name": (
         "Your function asks a library or a fit for a name that it does not have. Compare the "
         "spelling and capitals with the hints."
     ),

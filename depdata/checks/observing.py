@@ -21,6 +21,7 @@ from typing import Any
 from depdata.checks import inputs
 
 _OUR_FOLDER = str(Path(__file__).parents[1]) + os.sep
+_STANDARD_LIBRARY = str(Path(os.__file__).parent) + os.sep
 _ROW_PICKERS = ("_LocIndexer", "_AtIndexer")  # the types of `.loc` and `.at`
 
 MAX_ITEMS = 100
@@ -70,6 +71,8 @@ def plain_data(value: Any, depth: int = 0) -> Any:
 
     if isinstance(value, np.ndarray | np.generic) and value.size == 1:
         value = value.item()
+    if isinstance(value, complex) and not value.imag:  # as from NumPy's eigvals
+        value = value.real
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, str):
@@ -97,7 +100,7 @@ def plain_data(value: Any, depth: int = 0) -> Any:
 
 def is_learners_file(name: str) -> bool:
     """Whether code from this file is a cell or a helper of the learner's, and not a library."""
-    return not name.startswith(_OUR_FOLDER) and not re.search(
+    return not name.startswith((_OUR_FOLDER, _STANDARD_LIBRARY)) and not re.search(
         r"-packages\b|^<frozen|\.px.$|\.pyx$", name
     )
 
@@ -107,6 +110,7 @@ def _describe(error: BaseException) -> dict[str, Any]:
     # Python 3.12 looks for a likelier name in each earlier exception too, and fails on patsy's.
     error.__cause__ = error.__context__ = None
     text = "".join(traceback.format_exception_only(error)).partition(": ")[2]
+    text = re.sub(r"\. Did you mean:? '\.?\w+\..*", "", text)  # Python 3.15 guesses a level deeper
     seen = {"error": type(error).__name__, "message": text.strip()[:MAX_TEXT], "line": ""}
     if not frames and isinstance(error, TypeError):
         seen["cause"] = ErrorCause.SIGNATURE
@@ -115,6 +119,8 @@ def _describe(error: BaseException) -> dict[str, Any]:
         frame, number = frames[theirs[-1]]
         seen["line"] = linecache.getline(frame.f_code.co_filename, number).strip()[:MAX_TEXT]
     is_from_library = theirs and frames[theirs[-1] + 1 :]
+    if isinstance(error, SyntaxError) and any("patsy" in f.f_code.co_filename for f, _ in frames):
+        seen |= {"error": "PatsyError", "message": f"SyntaxError: {error.msg}"}
     if isinstance(error, NotImplementedError) and is_from_library:
         seen["cause"] = ErrorCause.UNSUPPORTED
     if isinstance(error, KeyError) and is_from_library:

@@ -16,8 +16,11 @@ from depdata.checks.judging import Outcome, Verdict, judge
 from depdata.checks.keys import Key
 from depdata.checks.observing import is_learners_file, observe
 
-_NUMPY_REFUSES = r"`newshape`|`interpolation=`|sum\(generator|an empty array|bias and ddof"
-_NUMPY = f"ndim > 0|trapz|in1d|{_NUMPY_REFUSES}"
+_GRADERS_NUMPY = "2.6.0"
+_NUMPY_REFUSES = (
+    r"`newshape`|`interpolation=`|sum\(generator|an empty array|bias and ddof|2-dimensional vectors"
+)
+_NUMPY = f"ndim > 0|trapz|in1d|row_stack|bincount|{_NUMPY_REFUSES}"
 _BY_POSITION = "keys as positions"
 _ONE_ELEMENT = "on a single element Series|array with ndim > 0 to a scalar"
 # By a pattern in the library's warning. The newer version refuses these outright.
@@ -28,6 +31,8 @@ _REMOVED = {
     "fillna with 'method'": "Write `.ffill()` or `.bfill()`.",
     "item of incompatible dtype": "Change the column's type first, as with `.astype(float)`.",
     r"`(trapz|in1d)` is deprecated": "Its new name is `np.trapezoid` or `np.isin`.",
+    "row_stack": "Its new name is `np.vstack`.",
+    "passed to bincount": "Give `np.bincount` whole numbers, as with `.astype(int)`.",
     r"provided callable <function (std|var)": 'Give the method as text, as in `.agg("var")`.',
     # For the rest, the library's own words say what to do.
     r"^(?!Downcasting).*(will be removed|will raise)|^\w+\.\w+ (with axis=1 )?is deprecated": "",
@@ -46,6 +51,7 @@ _CHANGED = {
         "Its value is the table's `.name`."
     ),
 }
+_STACK = "There `.stack()` keeps missing values, so follow it with `.dropna()`."
 _NEWER = "This works on your version of {0}, but not on the newer {0} that marks your notebook."
 
 
@@ -55,9 +61,9 @@ def fails_on_newer_libraries(function: Any, key: Key) -> tuple[Verdict, list[str
     import pandas as pd
 
     is_old_pandas = pd.__version__.startswith("2.")
-    if not is_old_pandas and np.lib.NumpyVersion(np.__version__) >= "2.4.0":
+    if not is_old_pandas and np.lib.NumpyVersion(np.__version__) >= _GRADERS_NUMPY:
         return None
-    raised = _warnings_of(function, key.arguments[0])
+    raised = _warnings_of(function, key.arguments[0], is_old_pandas)
     if found := _first(_REMOVED, raised):
         return found
     if not is_old_pandas:
@@ -68,10 +74,12 @@ def fails_on_newer_libraries(function: Any, key: Key) -> tuple[Verdict, list[str
     if judge(key, then).passed or then == [observe(function, case) for case in key.arguments]:
         return None
     lines = [f"In your line: {seen['line']}" for seen in then if seen.get("line")]
-    return _first(_CHANGED, raised) or (Verdict(Outcome.ERROR, _NEWER.format("pandas")), lines[:1])
+    names = getattr(getattr(function, "__code__", None), "co_names", ())
+    message = f"{_NEWER.format('pandas')} {_STACK if 'stack' in names else ''}".strip()
+    return _first(_CHANGED, raised) or (Verdict(Outcome.ERROR, message), lines[:1])
 
 
-def _warnings_of(function: Any, case: list[Any]) -> list[tuple[str, str]]:
+def _warnings_of(function: Any, case: list[Any], is_old_pandas: bool) -> list[tuple[str, str]]:
     """The text of each warning from pandas or NumPy, and the learner's line that caused it."""
     raised: list[tuple[str, str]] = []
 
@@ -84,7 +92,7 @@ def _warnings_of(function: Any, case: list[Any]) -> list[tuple[str, str]]:
         is_numpy = re.search(_NUMPY, str(message))
         if is_numpy and filename == __file__:  # some of NumPy's warnings point one call too far up
             raised.append((str(message), ""))
-        elif is_learners_file(filename) and (is_pandas or is_numpy):
+        elif is_learners_file(filename) and (is_pandas and is_old_pandas or is_numpy):
             raised.append((str(message), linecache.getline(filename, number).strip()))
 
     def watched(*arguments: Any) -> None:
@@ -146,9 +154,11 @@ def _as_pandas_3() -> Iterator[None]:
     apply = functools.partialmethod(DataFrameGroupBy.apply, include_groups=False)
     options = ["mode.copy_on_write", True, "future.no_silent_downcasting", True]
     groupby = functools.partialmethod(pd.DataFrame.groupby, observed=True)
+    stack = functools.partialmethod(pd.DataFrame.stack, future_stack=True)
     with (
         pd.option_context(*options),
         patch.object(DataFrameGroupBy, "apply", apply),
         patch.object(pd.DataFrame, "groupby", groupby),
+        patch.object(pd.DataFrame, "stack", stack),
     ):
         yield

@@ -131,6 +131,7 @@ def test_a_damaged_hidden_test_is_an_error_and_not_a_wrong_mark(build):
         ("score(pupils):", "score(pupils)", "has a syntax error"),
         ("score(pupils):", "score(pupils: Table):", "task mean_score: its cell fails"),
         ("import pandas as pd", "lazy import pandas as pd", "would fail on a learner's older"),
+        ("def mean_score(", "def mean_score[T](", "would fail on a learner's older Python"),
         ("    ### END SOLUTION\n", "", "must end with one block"),
         ("def mean_score", "def setup", "a task cannot be named setup"),
         ("import pandas as pd", "import no_such_package", "the setup cell fails"),

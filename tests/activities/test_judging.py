@@ -1,4 +1,5 @@
 import json
+import math
 import subprocess
 import sys
 import warnings
@@ -155,6 +156,14 @@ def unanswered(visits):
         (lambda v: smf.ols("visit = arm", v), "error", "formula cannot be read"),
         (lambda v: smf.ols("visit ~ 1", v).fit().conf_int()["Intercept"], "error", "`.loc`"),
         (lambda v: v[v.visit == 5].groupby("arm").visit.mean(), "shape", "leaves no rows"),
+        (lambda v: smf.ols("visit ~ arm id", v), "error", "formula cannot be read"),
+        (lambda v: smf.glm("visit ~ 1", v).fit(method=["bfgs"]), "error", "search methods"),
+        (lambda v: smf.mixedlm("visit ~ 1", "v", groups="id"), "error", "no quotation marks"),
+        (lambda v: v.visit.iloc(1), "error", "square ones"),
+        (lambda v: len(v.id.unique), "error", "needs round brackets"),
+        (lambda v: math.exp(v.visit), "error", "as one number"),
+        (lambda v: v[v.visit == 0 & v.arm == "control"], "error", "join two conditions"),
+        (lambda v: exec("from scipy.stats import Norm"), "error", "name that it does not have"),
         (lambda v: 1.1 ^ 6, "error", "power"),
         (lambda v: B, "error", "not defined"),  # noqa: F821
         (lambda: 1, "error", "`def` line"),
@@ -169,6 +178,13 @@ def test_a_failure_gets_a_calm_line(function, kind, says):
     found = judge(NUMBER, [observe(function, [{"data": "visits"}])])
     assert (found.passed, found.kind) == (False, kind)
     assert says in found.message
+
+
+def test_an_error_quotes_the_learners_line_and_no_far_fetched_name():
+    visits = [{"data": "visits"}]
+    assert "visit ~ arm id" in observe(lambda v: smf.ols("visit ~ arm id", v), visits)["line"]
+    assert "mean" not in observe(lambda v: v.groupby("id").size().ravel(), visits)["message"]
+    assert "columns" in observe(lambda v: v.colums, visits)["message"]
 
 
 def robust_table(visits):

@@ -48,6 +48,13 @@ LINES = {
     "d['k'] = pd.Categorical([1] * len(d), [1, 2]); size = 2 * d.groupby('k').size().mean()": (
         "`observed=False`"
     ),
+    "size = len(np.row_stack(d.age.tolist()))": "`np.vstack`",
+    "size = np.bincount(d.female * 1.0).sum()": "whole numbers",
+    "size = len(d) + 0 * np.cross([1, 2], [3, 4])": "newer NumPy",
+    "size = len(d[['age']].assign(k=np.nan).stack())": "`.dropna()`",
+    "size = len(d[['age']].assign(k=np.nan).stack().dropna())": None,
+    "size = pd.crosstab(d.female, d.smoker, margins=True).iloc[-1, -1]": None,
+    "size = np.linalg.eigvals([[len(d)]])[0]": None,
     "d.loc[d.smoker != '', 'smoker'] = 1; size = d.smoker.sum()": None,
     "size = len(d) * (d.dtypes == object).any()": None,
     "size = len(d) * any(np.issubdtype(each, np.number) for each in d.dtypes)": None,
