@@ -13,14 +13,10 @@ from functools import cached_property
 from typing import Any
 
 from autograder.course import Course
-from autograder.course.store import connect
+from autograder.course.store import GRADEBOOK_IF_DAMAGED, connect
 from autograder.errors import CourseError
 lazy from autograder.course.through_nbgrader import create_gradebook
 
-IF_DAMAGED = (
-    "Move it out of the course, and keep it. The next run then makes a new one, with all the hand "
-    "marks, comments and due dates that were there at the last run."
-)
 Row = dict[str, Any]  # by column; its "table" says where it is from
 _EPOCH = datetime(1970, 1, 1)  # SQLAlchemy keeps an interval as that long after this moment
 
@@ -170,8 +166,10 @@ def open_gradebook(course: Course) -> Iterator[Gradebook]:
     if not course.gradebook.exists():
         create_gradebook(course)
     if not course.gradebook.stat().st_size:
-        raise CourseError(f"{course.gradebook} is empty: a copy may have failed. {IF_DAMAGED}")
-    with connect(course.gradebook, IF_DAMAGED) as connection:
+        raise CourseError(
+            f"{course.gradebook} is empty: a copy may have failed. {GRADEBOOK_IF_DAMAGED}"
+        )
+    with connect(course.gradebook, GRADEBOOK_IF_DAMAGED) as connection:
         connection.execute("BEGIN IMMEDIATE")
         yield Gradebook(connection)
         connection.execute("COMMIT")

@@ -14,6 +14,10 @@ from autograder.errors import CourseError
 
 VERSION = 1
 WAIT_SECONDS = 10  # for another program, such as formgrader, to finish writing
+GRADEBOOK_IF_DAMAGED = (
+    "Move it out of the course, and keep it. The next run then makes a new one, with all the hand "
+    "marks, comments and due dates that were there at the last run."
+)
 _SCHEMA = f"""
 CREATE TABLE facts (kind TEXT, name TEXT, value TEXT NOT NULL, PRIMARY KEY (kind, name));
 CREATE TABLE notebooks (name TEXT PRIMARY KEY, content BLOB NOT NULL);

@@ -1,4 +1,4 @@
-"""The jobs that need nbgrader's own code. It is slow to import, so import this where it is used."""
+"""The jobs that need nbgrader's own code. It is slow to import, so import this lazily."""
 
 import logging
 import traceback
@@ -17,8 +17,7 @@ from traitlets.config import Config, PyFileConfigLoader
 
 from autograder.course import Course
 from autograder.course.files import write_whole
-from autograder.course.gradebook import IF_DAMAGED
-from autograder.course.store import explained
+from autograder.course.store import GRADEBOOK_IF_DAMAGED, explained
 from autograder.errors import CourseError
 
 
@@ -65,7 +64,7 @@ def nbgrader_gradebook(course: Course) -> Iterator[api.Gradebook]:
     """The gradebook through nbgrader's own models."""
     if not course.gradebook.exists():
         create_gradebook(course)
-    with explained(course.gradebook, IF_DAMAGED):
+    with explained(course.gradebook, GRADEBOOK_IF_DAMAGED):
         try:
             with api.Gradebook(course.db_url) as book:
                 yield book

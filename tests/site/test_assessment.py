@@ -131,8 +131,8 @@ def test_what_a_reader_does_before_the_script_arrives_is_kept(page):
     held = []
     page.route("**/quiz.js*", lambda route: held.append(route))
     page.goto(f"{NAME}.html", wait_until="commit")
+    page.get_by_label("Your reflection").fill("An early start")  # so all the options have arrived
     page.locator("#question-2 input").last.check()
-    page.get_by_label("Your reflection").fill("An early start")
     held.pop().continue_()
     expect(page.locator("#unchecked")).to_contain_text("1 answer still")
     expect(page.locator("#question-2 input").last).to_be_checked()
