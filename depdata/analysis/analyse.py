@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import patsy
 
 from depdata.analysis.analysis_result import Analysis
-from depdata.analysis.choosing import choose_model
+from depdata.analysis.choosing import choose_model, require_person
 from depdata.analysis.estimand import estimand_from
 from depdata.analysis.matched_sets import refuse_matched_sets
 from depdata.analysis.study import Study
@@ -24,6 +24,7 @@ def analyse(
     *,
     kind: str,
     time: str | None,
+    person: str | Literal[False] | None = None,
     follow_up: str | None = None,
     trials: str | None = None,
     measure: str | None = None,
@@ -47,6 +48,9 @@ def analyse(
         kind: "continuous", "binary" or "count".
         time: The column that says at which visit or in which period a row was measured, or None.
             If the formula lacks it, it enters as a category.
+        person: The column in `groups` that identifies a person, or False if none does. Teeth and
+            a household's members look alike in the data, so a ValueError asks for this where
+            visits were missed and the estimates depend on it.
         follow_up: For a count, the column of person-time, or "equal".
         trials: For cases out of n, the column that holds n.
         measure: For a binary outcome, "odds_ratio" (the default), "risk_ratio" or
@@ -74,7 +78,10 @@ def analyse(
         # The log-odds scale keeps the interval for a prevalence between 0 and 1.
         estimand = replace(estimand, measure="odds_ratio")
     scope = patsy.EvalEnvironment.capture(1)
-    study = Study(formula, data, groups, time, estimand, event, references or {}, scope)
+    study = Study(formula, data, groups, time, estimand, event, references or {}, scope, person)
     refuse_matched_sets(study)
     ordinary = MarginalFit(study.design, estimand.family, estimand.has_trials)
-    return Analysis(study, choose_model(study, ordinary), ordinary)
+    choice = choose_model(study, ordinary)
+    result = Analysis(study, choice, ordinary)
+    require_person(study, choice, ordinary)
+    return result

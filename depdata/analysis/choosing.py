@@ -19,6 +19,8 @@ from depdata.stats.marginal_model import (
     whitened,
     with_intercepts,
 )
+from depdata.stats.robust import sandwich_table
+from depdata.stats.sandwich import Sandwich
 from depdata.stats.visit_means import VisitMeans
 from depdata.stats.whitening import ONES, PREDICTORS, RESIDUALS, cluster_totals
 
@@ -30,6 +32,9 @@ WORTHWHILE_GAIN = 1.1
 GAIN_FROM_WEIGHTS = 1.03
 HINT_P, EVIDENCE_P = 0.2, 0.05
 PEOPLE_A_VISIT = 3  # An unstructured covariance needs this, times the number of visits, at each.
+# Both chosen by simulation: the evidence that leaving follows the outcome, and the shift in an
+# estimate, in standard errors, at which the user must say which unit is a person.
+LEAVING_P, MOST_SHIFT = 0.005, 0.5
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,29 @@ def choose_model(study: Study, ordinary: MarginalFit) -> Choice:
                 return Choice(fit, name or "intercept", True, tuple(fitted), drop_out=drop_out)
     fit = ordinary.refitted(simple) if simple else ordinary
     return Choice(fit, name, False, tuple(fitted), size_may_matter, drop_out)
+
+
+def require_person(study: Study, choice: Choice, ordinary: MarginalFit) -> None:
+    """Refuse to guess whether a unit is a person, if the estimates depend on it."""
+    if study.person is not None or not (unit := study.possible_person):
+        return
+    # A GLMM is the same either way. And unless leaving follows the outcome, both fits are sound,
+    # though they often differ by chance.
+    if isinstance(choice.fit, GLMMResult) or _absence_p(unit, ordinary.columns()) > LEAVING_P:
+        return
+    other = choose_model(study.with_person(unit.name), ordinary)
+    sandwich = Sandwich(other.fit.working_fit(other.drop_out), study.clusters)
+    table = sandwich_table(sandwich, calibrate=True)
+    shifts = (table["estimate"] - choice.fit.params).abs() / table["se"]
+    if shifts.iloc[1:].max() > MOST_SHIFT:
+        smallest = study.groups[-1]
+        members = f', or person="{smallest}" if each {smallest} is one' * (smallest != unit.name)
+        raise ValueError(
+            f"Is each {unit.name} one person? Missed visits follow earlier outcomes, so the "
+            "estimates depend on it. If it is one person with several rows at a visit, such as "
+            f'teeth or repeated readings, give person="{unit.name}". If it is a group of people, '
+            f"such as a household or a clinic, give person=False{members}."
+        )
 
 
 def between_share(study: Study) -> np.ndarray:
@@ -156,6 +184,21 @@ def _leaving_may_follow_outcome(schedule: Schedule, columns: np.ndarray) -> bool
         return True  # people came back, so this test cannot tell
     x, residuals = columns[at_risk, PREDICTORS], columns[at_risk, RESIDUALS]
     return _added_predictors_p(leaves, x, x * residuals[:, None]) < HINT_P
+
+
+def _absence_p(schedule: Schedule, columns: np.ndarray) -> float:
+    """Whether a visit's mean residual goes with missing the next, overall or in some group."""
+    means = pd.DataFrame(columns).groupby([schedule.units, schedule.visits]).mean()
+    units, visits = (means.index.get_level_values(k).to_numpy() for k in (0, 1))
+    absent = np.diff(units, append=-1) != 0
+    if schedule.has_common_times:
+        absent |= np.diff(visits, append=0) != 1
+        at_risk = visits < visits.max()
+    else:
+        at_risk = schedule.times[visits] < schedule.last_visit_opens
+    rows, absent = means.to_numpy()[at_risk], absent[at_risk, None]
+    x, residuals = rows[:, PREDICTORS], rows[:, RESIDUALS]
+    return min(_added_predictors_p(residuals, x, extra) for extra in (absent, x * absent))
 
 
 def _gains(columns: np.ndarray, intercepts: list) -> np.ndarray | None:

@@ -15,6 +15,8 @@ LIKE_PERSON = (
 class Schedule:
     """The visits of some units, which are people or clusters. `name` is their column's.
 
+    `is_person` says which they are. If it is None, their name and their rows decide.
+
     units, visits: each row's unit and visit, numbered from 0.
     times: the time of each visit. Those with names come best attended first.
     attendance, attended: how many units came to each visit, and the total of those numbers.
@@ -24,9 +26,17 @@ class Schedule:
     weigh_alike: whether a unit should count once, however many rows it has at a visit.
     """
 
-    def __init__(self, units: np.ndarray, name: str, times: pd.Series, has_trials: bool) -> None:
+    def __init__(
+        self,
+        units: np.ndarray,
+        name: str,
+        times: pd.Series,
+        has_trials: bool,
+        is_person: bool | None = None,
+    ) -> None:
         self.name, self.units, self.unit_count = name, units, units.max() + 1
-        self.is_named_like_people = bool(re.fullmatch(LIKE_PERSON, name))
+        by_name = bool(re.fullmatch(LIKE_PERSON, name))
+        self.is_named_like_people = by_name if is_person is None else is_person
         self.visits, self.times = pd.factorize(times, sort=True)
         if times.dtype.kind not in "iufmM":  # text need not sort in order of time
             order = np.argsort(-np.bincount(self.visits), kind="stable")
@@ -41,9 +51,9 @@ class Schedule:
         self.is_repeated = self.attended > self.unit_count
         fullest = pd.Series(rows_at_each).groupby(self._who).transform("max")
         self.has_few_rows = int(rows_at_each.max()) <= MOST_ROWS_A_VISIT
-        self.follows_people = (
-            self.is_repeated and not has_trials and self._are_people(rows_at_each, fullest)
-        )
+        if is_person is None:
+            is_person = not has_trials and self._are_people(rows_at_each, fullest)
+        self.follows_people = self.is_repeated and is_person
         are_equal = fullest.value_counts(normalize=True).max() >= 0.9
         self.weigh_alike = self.follows_people and (self.is_named_like_people or are_equal)
 

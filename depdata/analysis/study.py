@@ -1,10 +1,11 @@
 """Check a study's table against its description, and code it for fitting."""
 
+import copy
 import keyword
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ class Study:
     preparation: the steps that made `rows` from `data`.
     groups, levels: each level of clustering, the largest first, as its column's name and as each
         row's unit, numbered from 0. `clusters` is the largest level.
+    person: the one of `groups` that is a person, False if none is, or None if that was not said.
     units: for each level, a column of `rows` whose labels do not restart in each larger unit.
     original: the user's name for each column that had to be renamed or renumbered.
     carried: the predictors that were recorded at the first visit only, and copied to the others.
@@ -47,8 +49,9 @@ class Study:
         event: Any,
         references: Mapping[str, Any],
         scope: patsy.EvalEnvironment,
+        person: str | Literal[False] | None,
     ) -> None:
-        self.groups = _checked_arguments(groups, time, references)
+        self.groups, self.person = _checked_arguments(groups, time, references, person), person
         self.formula, self.data, self.time, self.estimand = formula, data, time, estimand
         self.original: dict[str, str] = {}
         self.event: Any = None
@@ -109,8 +112,9 @@ class Study:
     @cached_property
     def schedules(self) -> list[Schedule]:
         """The visits of each level in `groups`. Empty if there is no time."""
+        said = {} if self.person is None else {name: name == self.person for name in self.groups}
         return [
-            Schedule(level, name, self.times, self.estimand.has_trials)
+            Schedule(level, name, self.times, self.estimand.has_trials, said.get(name))
             for level, name in zip(self.levels, self.groups, strict=True)
             if self.time
         ]
@@ -120,6 +124,8 @@ class Study:
         """The visits of the smallest units, or of the people with whom those come and go."""
         if not self.time:
             return None
+        if self.person:
+            return self.schedules[self.groups.index(self.person)]
         found, *larger = reversed(self.schedules)
         for schedule in larger:
             if not (found.follows_people and schedule.decides_attendance_of(found)):
@@ -131,6 +137,24 @@ class Study:
     def followed_level(self) -> int:
         """The place in `groups` of the unit that comes to visits, or else of the smallest."""
         return self.groups.index(self.schedule.name if self.schedule else self.groups[-1])
+
+    @property
+    def possible_person(self) -> Schedule | None:
+        """A unit not taken for a person, though it may be: teeth look like households' members."""
+        for level, schedule in reversed(list(enumerate(self.schedules))):
+            if schedule.attended < len(self.rows) and schedule.has_few_rows:
+                is_person = schedule.weigh_alike and level >= self.followed_level
+                has_gaps = schedule.is_repeated and not schedule.is_complete
+                return schedule if has_gaps and not is_person else None
+            if schedule.is_named_like_people:
+                break
+        return None
+
+    def with_person(self, name: str) -> "Study":
+        other = copy.copy(self)
+        other.person = name
+        del other.schedules, other.schedule  # they were cached
+        return other
 
     @property
     def assumes_constant_effects(self) -> bool:
@@ -174,6 +198,9 @@ class Study:
         useful = [0] + [
             k for k in range(1, len(counts)) if counts[k - 1] < counts[k] < len(self.rows)
         ]
+        if self.person:  # its level may be one of those, and the same as a larger one
+            people = counts[self.groups.index(self.person)]
+            self.person = next((self.groups[k] for k in useful if counts[k] == people), False)
         self.groups = [self.groups[k] for k in useful]
         self.levels = [self.levels[k] for k in useful]
         self.units = self.groups.copy()
@@ -212,7 +239,7 @@ def in_formula(name: str) -> str:
     return name if name.isidentifier() and not keyword.iskeyword(name) else f"Q({name!r})"
 
 
-def _checked_arguments(groups: Any, time: Any, references: Any) -> list[str]:
+def _checked_arguments(groups: Any, time: Any, references: Any, person: Any) -> list[str]:
     names = list(groups) if isinstance(groups, list | tuple) else [groups]
     if not names or not all(isinstance(name, str) for name in names):
         raise ValueError(
@@ -220,6 +247,11 @@ def _checked_arguments(groups: Any, time: Any, references: Any) -> list[str]:
         )
     if not isinstance(time, str | None) or time in names:
         raise ValueError("time must name the column that says when a row was measured, or be None.")
+    if not (person is None or person is False or (isinstance(person, str) and person in names)):
+        raise ValueError(
+            f"person must be one of the cluster columns, {quoted(names)}, or False if none of "
+            "them identifies a person."
+        )
     if not isinstance(references, Mapping):
         raise ValueError('Give references in the form {"smoker": "No"}.')
     return names

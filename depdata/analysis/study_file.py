@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -44,6 +44,7 @@ def analyse_file(
     *,
     kind: str,
     time: str | None,
+    person: str | Literal[False] | None = None,
     numbers: Sequence[str] = (),
     categories: Mapping[str, Any] | None = None,
     interactions: Sequence[Sequence[str]] = (),
@@ -62,7 +63,7 @@ def analyse_file(
     Args:
         file: The file's path. For one of the course's own files, its name is enough.
         outcome: The outcome's column. With `wide`, a new name for the stacked columns.
-        groups, kind, time, follow_up, trials, measure, question, event: As for `analyse`.
+        groups, kind, time, person, follow_up, trials, measure, question, event: As for `analyse`.
         numbers: The predictors that are numbers.
         categories: The other predictors, each with its reference: {"smoker": "No"}.
         interactions: Pairs of predictors, such as [("arm", "visit")].
@@ -141,7 +142,8 @@ def analyse_file(
         codes[time] = f"C({in_formula(time)})"
     terms = [*codes.values(), *(":".join(codes[name] for name in pair) for pair in interactions)]
     formula = f"{in_formula(outcome)} ~ {' + '.join(terms) or 1}"
-    return analyse(formula, data, clusters, time=time, event=event, references=categories, **asked)
+    asked |= {"time": time, "person": person, "event": event}
+    return analyse(formula, data, clusters, references=categories, **asked)
 
 
 def _without_redcap_arms(events: pd.Series) -> pd.Series:

@@ -47,14 +47,7 @@ def _drop_out(study: Study) -> Iterator[Check]:
         again = Schedule(schedule.units, schedule.name, since, study.estimand.has_trials)
         clocks[f"{study.time} since the first row"] = again
     gone, missed, finding = min(_absences(each, name, everyone) for name, each in clocks.items())
-    if unit := _possible_person(study):
-        assumption = (
-            f"The model takes each {unit} for a cluster, whose leaving has nothing to do with the "
-            f"outcome. If each is one person, that can give a false effect: analyse their mean at "
-            f"each {study.time}. If a person has the same rows at each visit, calling that column "
-            "id does this for you."
-        )
-    elif schedule.follows_people:
+    if schedule.follows_people:
         assumption = (
             "The model allows for leaving that earlier outcomes predict, but not for leaving "
             "because of the unseen outcome, or for death."
@@ -63,17 +56,6 @@ def _drop_out(study: Study) -> Iterator[Check]:
         assumption = "The model assumes that this has nothing to do with the outcome."
     advice = f"{assumption} Report the numbers and the reasons in each group."
     yield Check("Drop-out", max(gone, missed) < MUCH_MISSING, finding, advice)
-
-
-def _possible_person(study: Study) -> str | None:
-    """A unit that was not taken for a person. People's teeth look just like households' members."""
-    for level, schedule in reversed(list(enumerate(study.schedules))):
-        if schedule.attended < len(study.rows) and schedule.has_few_rows:
-            is_person = schedule.weigh_alike and level >= study.followed_level
-            return None if is_person or schedule.is_complete else schedule.name
-        if schedule.is_named_like_people:
-            break
-    return None
 
 
 def _absences(schedule: Schedule, clock: str, everyone: int) -> tuple[float, float, str]:

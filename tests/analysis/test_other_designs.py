@@ -407,14 +407,72 @@ def test_an_interaction_is_not_taken_for_a_comparison_group(months):
     )
 
 
+def mothers(seed=0, people=600):
+    data = teeth(np.random.default_rng(seed), 12, people)
+    return data.assign(mother=data["id"], tooth=data.groupby(["id", "visit"]).cumcount())
+
+
 @pytest.mark.parametrize("groups", [["mother"], ["mother", "tooth"]])
-def test_unequal_rows_under_another_name_are_pointed_out_with_advice_that_works(groups):
-    data = teeth(np.random.default_rng(0), 12, people=600)
-    data = data.assign(mother=data["id"], tooth=data.groupby(["id", "visit"]).cumcount())
-    unnamed = analyse("y ~ arm * visit", data, groups, time="visit")
-    assert "takes each mother for a cluster" in looks(unnamed)["Drop-out"]
+def test_unequal_rows_under_another_name_are_asked_about_with_advice_that_works(groups):
+    data, formula = mothers(), "y ~ arm * visit"
+    with pytest.raises(ValueError, match='give person="mother".*give person=False'):
+        analyse(formula, data, groups, time="visit")
+    said = analyse(formula, data, groups, time="visit", person="mother")
+    named = analyse(formula, data, ["id", *groups[1:]], time="visit")
+    pd.testing.assert_frame_equal(said.table, named.table)
     means = data.groupby(["mother", "visit"], as_index=False).mean()
-    for rows, units in (data, ["id", *groups[1:]]), (means, "mother"):
-        result = analyse("y ~ arm * visit", rows, units, time="visit")
+    for result in said, analyse(formula, means, "mother", time="visit"):
         assert result.table.loc["arm:visit", "estimate"] == approx(0, abs=0.02)
-        assert "for a cluster" not in looks(result)["Drop-out"]
+        assert "allows for leaving that earlier outcomes predict" in looks(result)["Drop-out"]
+    exec(said.code, made := {"data": data})
+    pd.testing.assert_frame_equal(made["table"], said.table, atol=1e-6)
+
+
+def test_the_question_is_asked_when_visits_go_by_their_day():
+    data = mothers()
+    off = np.random.default_rng(0).integers(-9, 10, (600, 4))[data["id"], data["visit"]]
+    data["day"] = 90 * data["visit"] + off * (data["visit"] > 0)
+    with pytest.raises(ValueError, match="Is each mother one person"):
+        analyse("y ~ arm * day", data, "mother", time="day")
+
+
+def test_person_overrules_the_name():
+    data = mothers(people=120)
+    by_id, by_mother = (
+        analyse("y ~ arm * visit", data, name, time="visit", person=False)
+        for name in ("id", "mother")
+    )
+    pd.testing.assert_frame_equal(by_id.table, by_mother.table)
+    assert "nothing to do with the outcome" in looks(by_id)["Drop-out"]
+    assert "Repeated rows" not in looks(by_id)
+    members = analyse("y ~ arm * visit", data, ["id", "tooth"], time="visit", person="tooth")
+    assert "Each tooth contributed" in members.methods
+
+
+def test_a_person_may_be_the_only_one_in_a_larger_unit():
+    data = mothers(people=120).assign(home=lambda d: d["id"])
+    nested, alone = (
+        analyse("y ~ arm * visit", data, groups, time="visit", person="mother").table
+        for groups in (["home", "mother"], "mother")
+    )
+    pd.testing.assert_frame_equal(nested, alone)
+
+
+def test_households_that_leave_by_chance_are_not_asked_about():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        home, visit, member = np.indices((100, 4, 8)).reshape(3, -1)
+        y = rng.normal(rng.normal(size=100)[home])
+        data = pd.DataFrame({"home": home, "visit": visit, "arm": home % 2, "y": y})
+        data = data[(member < 2 + home % 7) & (visit <= rng.integers(0, 6, 100)[home])]
+        unsaid, said = (
+            analyse("y ~ arm * visit", data, "home", time="visit", person=person).table
+            for person in (None, False)
+        )
+        pd.testing.assert_frame_equal(unsaid, said)
+
+
+@pytest.mark.parametrize("person", ["arm", "", True, 0, ["mother"]])
+def test_person_must_be_one_of_the_groups(person):
+    with pytest.raises(ValueError, match='person must be one of .*"mother".* or False'):
+        analyse("y ~ arm", mothers(people=20), "mother", time="visit", person=person)

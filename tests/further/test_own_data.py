@@ -167,3 +167,18 @@ def test_a_wrong_setting_is_named(settings, message):
 def test_a_copy_from_the_first_release_still_runs(settings, expected):
     names = run(RELEASED, FILE=str(DATA / "phaa_clinics.csv"), MISSING=[-99], **settings)
     assert names["table"].loc["clinic_urban [urban]"].iloc[0] == approx(expected, abs=0.01)
+
+
+def test_the_notebook_can_say_which_column_is_a_person(tmp_path):
+    rng = np.random.default_rng(0)
+    mother, visit, tooth = np.indices((300, 2, 12)).reshape(3, -1)
+    y = rng.normal(rng.normal(rng.normal(size=(300, 1)), 1, (300, 2))[mother, visit])
+    data = pd.DataFrame({"mother": mother, "visit": visit, "y": y})[tooth < 3 + mother % 10]
+    first = data.query("visit == 0").groupby("mother")["y"].mean()
+    data[(data["visit"] == 0) | (data["mother"].map(first) < 0.5)].to_csv(tmp_path / "teeth.csv")
+    settings = {"FILE": str(tmp_path / "teeth.csv"), "CLUSTER": "mother", "TIME": "visit"}
+    settings |= {"OUTCOME": "y", "NUMBERS": ["visit"], "CATEGORIES": {}}
+    with pytest.raises(ValueError, match='give person="mother"'):
+        run(**settings)
+    low, high = table(**settings, PERSON="mother").loc["visit", ["low", "high"]]
+    assert low < 0 < high
