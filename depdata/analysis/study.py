@@ -52,6 +52,11 @@ class Study:
         person: str | Literal[False] | None,
     ) -> None:
         self.groups, self.person = _checked_arguments(groups, time, references, person), person
+        if person and estimand.has_trials:  # the covariances over time are for single outcomes
+            raise ValueError(
+                f"To follow each {person} as a person, give each of the {estimand.size} trials a "
+                "row of its own, with an outcome of 0 or 1, and leave trials as None."
+            )
         self.formula, self.data, self.time, self.estimand = formula, data, time, estimand
         self.original: dict[str, str] = {}
         self.event: Any = None

@@ -476,3 +476,9 @@ def test_households_that_leave_by_chance_are_not_asked_about():
 def test_person_must_be_one_of_the_groups(person):
     with pytest.raises(ValueError, match='person must be one of .*"mother".* or False'):
         analyse("y ~ arm", mothers(people=20), "mother", time="visit", person=person)
+
+
+def test_a_persons_cases_out_of_n_need_a_row_each():
+    data = mothers(people=20).assign(y=lambda d: 1 * (d["y"] > 0), n=2)
+    with pytest.raises(ValueError, match="give each of the n trials a row of its own"):
+        analyse("y ~ arm", data, "mother", time="visit", kind="binary", trials="n", person="mother")
