@@ -117,6 +117,7 @@ def _cheap_forks() -> dict[str, str]:
     pools = [int(path.read_text()) for path in Path("/proc/sys/vm").glob("nr_*hugepages")]
     if sysconfig.get_config_var("WITH_MIMALLOC") and not any(pools):
         settings |= {"PYTHONMALLOC": "mimalloc", "MIMALLOC_LARGE_OS_PAGES": "1"}
+        settings["MIMALLOC_ARENA_RESERVE"] = "0"  # or freed memory would count against the limit
     return settings
 
 

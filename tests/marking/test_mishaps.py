@@ -128,6 +128,7 @@ COSTLY = {
     ),
     "returns_a_huge_value": (work("return [['x' * 999] * 99] * 99"), ConcernKind.STOPPED),
     "takes_8_gb": (work("np.ones(10**9)"), ConcernKind.STOPPED),
+    "holds_2_5_gb": (work("np.empty(1900 * 2**20, 'u1'), bytes(600 * 2**20)"), ConcernKind.STOPPED),
     "syntax_error": (merged(**answer("design_effect", "return (1 +")), ConcernKind.SYNTAX_ERROR),
 }
 
@@ -153,6 +154,11 @@ def test_costs_its_own_task(host, rubric, name):
     shown = json.dumps(marked_notebook(marking, rubric))
     secrets = ["DATADATA", "HIDDEN TESTS", f"{key.expected[0][0]:.6g}"]
     assert not any(secret in shown for secret in secrets)
+
+
+def test_memory_that_was_freed_does_not_count_against_the_limit(host, rubric):
+    cells = work(f"for mb in 900, 1200, 1500: bytes(mb * 2**20)\n    {DEFF}")
+    assert points(mark(from_dict(cells), rubric, host)) == dict.fromkeys(TWO, 1)
 
 
 def test_an_untouched_notebook_is_listed(host, rubric):
