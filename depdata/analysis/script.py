@@ -41,6 +41,8 @@ def _fitting(study: Study, choice: Choice) -> list[str]:
     fit, estimand = choice.fit, study.estimand
     start = [quoted(study.formula), "rows"]
     units = list(map(study.current, study.units))
+    if choice.compared and not choice.by_visit_means:  # nothing is fitted below the followed unit
+        units = units[: study.followed_level + 1]
     smallest = quoted(units[-1])
     size = study.design.size_column
     size_role = "trials" if estimand.has_trials else "exposure"

@@ -482,3 +482,13 @@ def test_a_persons_cases_out_of_n_need_a_row_each():
     data = mothers(people=20).assign(y=lambda d: 1 * (d["y"] > 0), n=2)
     with pytest.raises(ValueError, match="give each of the n trials a row of its own"):
         analyse("y ~ arm", data, "mother", time="visit", kind="binary", trials="n", person="mother")
+
+
+@pytest.mark.parametrize("groups", [["id", "tooth"], ["site", "id", "tooth"]])
+def test_the_code_follows_a_named_person_who_missed_no_visit(groups):
+    data = teeth(np.random.default_rng(1), 12)
+    data = data[data.groupby("id")["visit"].transform("nunique") == data["visit"].nunique()]
+    data = data.assign(tooth=data.groupby(["id", "visit"]).cumcount(), site=data["id"] % 12)
+    result = analyse("y ~ arm * visit", data, groups, time="visit", person="id")
+    exec(result.code, made := {"data": data})
+    pd.testing.assert_frame_equal(made["table"], result.table, atol=1e-3)
