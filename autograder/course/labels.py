@@ -62,7 +62,8 @@ def may_mean_more(text: str, activities: Iterable[str]) -> bool:
     for first, gap, last in zip(pieces[1::2], pieces[2::2], pieces[3::2], strict=False):
         low, high = sorted(map(names.index, (first, last)))
         joint = re.sub(r"\(.*?\)|_", " ", gap)  # as in "5.1 (ICC) and 5.3"
-        if set(names[low + 1 : high]) - meant and not re.fullmatch(LIST, joint, re.I):
+        is_list = re.fullmatch(rf"{LIST}|[^.…]*[,;+&][^.…]*", joint, re.I)  # or "5.1 ICC, 5.3"
+        if set(names[low + 1 : high]) - meant and not is_list:
             return True
     return False
 

@@ -111,9 +111,10 @@ class Record:
             return marking
         lost = [t for t in marking.tasks if t.test in right and t.outcome is not Outcome.RIGHT]
         self.store.put("right before", name, [task.test for task in lost])
+        scored = [task for task in lost if task.points is not None]  # the rest have their reasons
         what = "was marked right before the grader was upgraded, and now is not."
         kind = ConcernKind.RIGHT_BEFORE_UPGRADE
-        added = [Concern(kind, t.test, f"{t.answer or t.test} {what}") for t in lost]
+        added = [Concern(kind, t.test, f"{t.answer or t.test} {what}") for t in scored]
         return replace(marking, concerns=[*marking.concerns, *added])
 
     def named(self, text: str) -> list[str]:

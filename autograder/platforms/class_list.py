@@ -16,7 +16,7 @@ from depdata.spreadsheets import Table, find_table, number
 MAXIMUM = re.compile(
     r"(?:[\s(\[]/|\bout of|\bmax(?:imum|\.)?:?)\s*(\d+(?:[.,]\d\d?(?=\s*[)\]]))?)(?![.,]?\d|\s*%)"
     r"|(?<![\d.,_])(\d+|(?<=[(\[])\d+[.,]\d\d?)\s*(?:points|pts|marks)\s*[)\],;]"
-    r"|\s[-–]\s(\d+)\s*(?:points|pts|marks)\s*$",
+    r"|(?:\s[-–]|:)\s(\d+(?:[.,]\d\d?)?)\s*(?:points|pts|marks)\s*$",
     re.I,
 )
 OUT_OF_ROW = re.compile(r"(points possible|out of):?", re.I)

@@ -59,8 +59,7 @@ HINTS = {
         "otherwise."
     ),
     r"fillna\(\) got an unexpected keyword argument 'method'": "Write `.ffill()` or `.bfill()`.",
-    r"(fit|glmm)\(\) got an unexpected keyword argument 'method'|method must be a string"
-    r"|'list' object has no attribute 'lower'": (
+    r"(fit|glmm)\(\) got an unexpected keyword argument 'method'|method must be a string": (
         "The list of search methods is for linear mixed models only. Other models need none."
     ),
     r"endog has evaluated to an array with multiple columns": (
@@ -105,7 +104,7 @@ HINTS = {
     ),
     r"exceptions must derive from": "`raise` is for errors. Give your result with `return`.",
     r"^RecursionError": "Your function calls itself, or a function that calls it, without end.",
-    r"object is not callable|_LocationIndexer|No axis named \d+ for object type Series": (
+    r"object is not callable|_LocationIndexer": (
         "Round brackets follow something that is not a function. A stored result needs none, "
         "picking from a table needs square ones, and multiplying needs a `*`."
     ),

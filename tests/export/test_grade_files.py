@@ -185,7 +185,9 @@ def test_a_total_counts_only_what_the_class_was_set(filled, title, activity, exp
 THREE_SET = {(ONE, FIRST): 8, (ONE, SECOND): 0, (ONE, THIRD): 4}
 
 
-@pytest.mark.parametrize("joint", [" bis ", " à ", " tot ", "至", "_bis_", " > ", " (ICC) to "])
+@pytest.mark.parametrize(
+    "joint", [" bis ", " à ", " tot ", "至", "_bis_", " > ", ", ..., ", " (ICC) to "]
+)
 def test_an_unknown_word_between_two_labels_is_not_guessed_at(filled, joint):
     title, results = f"5.1{joint}5.3", earning("Canvas", THREE_SET)
     rows = grade_rows("Canvas", CLASS, [title])
@@ -206,6 +208,7 @@ def test_an_unknown_word_between_two_labels_is_not_guessed_at(filled, joint):
         ("5.1, 5.2 und 5.3", "10"),
         ("5.1 and 5.3", "15"),
         ("5.1_and_5.3", "15"),
+        ("5.1: ICC; 5.3: GEE", "15"),
         ("5.1 (ICC) & 5.3 (GLMM)", "15"),
     ],
 )

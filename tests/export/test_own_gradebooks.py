@@ -147,9 +147,10 @@ def test_a_maximum_that_could_be_the_best_mark_is_asked_about(filled, top):
     assert filled(rows, results, id_column="id")[0][-1][1] == "10"
 
 
-def test_a_title_may_end_in_its_points_and_a_longer_number_is_another_column(filled):
-    rows = [["id", "Quiz 2.5.1", "5.1 - 20 points"], ["s_101", "7", ""]]
-    assert filled(rows, class_of(result(ONE, FIRST, 4)), id_column="id")[0][1][1:] == ["7", "10"]
+@pytest.mark.parametrize(("end", "mark"), [(" - 20 points", "10"), (": 2.5 points", "1.25")])
+def test_a_title_may_end_in_its_points_and_a_longer_number_is_another_column(filled, end, mark):
+    rows = [["id", "Quiz 2.5.1", f"5.1{end}"], ["s_101", "7", ""]]
+    assert filled(rows, class_of(result(ONE, FIRST, 4)), id_column="id")[0][1][1:] == ["7", mark]
 
 
 def test_a_column_of_names_may_join_their_parts(filled):
