@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -23,8 +22,10 @@ _KEPT_VARIABLES = [
     *["OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "APPDATA", "SYSTEMROOT", "USERPROFILE"],
 ]
 _ONE_THREAD = ("MKL_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-# Freed arrays are kept for the next, and not mapped in again.
+# Huge pages leave a fork fewer page tables to copy, and freed arrays are not mapped in again.
+# mimalloc would save more, but it reserves 32 MB for each thread out of the memory limit.
 _MALLOC = ["hugetlb=1", "mmap_threshold=0x2000000", "trim_threshold=0x4000000"]
+_CHEAP_FORKS = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in _MALLOC)}
 
 
 class MachineError(Exception):
@@ -101,24 +102,13 @@ def open_host(private: Sequence[Path], confined: bool = True) -> Iterator[Host]:
         if not confined:
             yield Host(lambda: _fresh_worker(environment), Path(name), threading.Event())
             return
-        server = _ForkServer([Path(name), *private], environment)
+        server = _ForkServer([Path(name), *private], environment | _CHEAP_FORKS)
         with contextlib.closing(server):
             yield Host(server.fork, Path(name), threading.Event(), server.check)
 
 
 def _python(module: str) -> list[str]:
     return [sys.executable, "-P", "-m", f"autograder.sandbox.{module}"]
-
-
-def _cheap_forks() -> dict[str, str]:
-    """Settings that put the heap in transparent huge pages, so a fork copies few page tables."""
-    settings = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in _MALLOC)}
-    # mimalloc would rather draw on a reserved pool of huge pages, which forks could exhaust.
-    pools = [int(path.read_text()) for path in Path("/proc/sys/vm").glob("nr_*hugepages")]
-    if sysconfig.get_config_var("WITH_MIMALLOC") and not any(pools):
-        settings |= {"PYTHONMALLOC": "mimalloc", "MIMALLOC_LARGE_OS_PAGES": "1"}
-        settings["MIMALLOC_ARENA_RESERVE"] = "0"  # or freed memory would count against the limit
-    return settings
 
 
 class _ForkServer:
@@ -148,7 +138,7 @@ class _ForkServer:
                 [*_python("fork_server"), str(theirs.fileno()), *map(str, self._folders)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                env=self._environment | _cheap_forks(),
+                env=self._environment,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
