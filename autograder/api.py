@@ -18,6 +18,8 @@ from autograder.course import Course
 from autograder.course.progress import Progress
 from autograder.errors import CourseError
 from autograder.sandbox import hosts
+
+# Each command imports only what it needs, and `grade` starts its workers' imports before its own.
 lazy from autograder.authoring.rebuild import new_course
 lazy from autograder.exams.setting import Exam, set_exam
 lazy from autograder.grading.results import ClassResults, Graded
@@ -25,8 +27,6 @@ lazy from autograder.outputs.exporting import Exported, export_marks, hand_in_ti
 lazy from autograder.outputs.written.returns import Returns, read_returns
 lazy from autograder.outputs.written.workbook import KIND, write_workbook
 lazy from autograder.term import Term, open_term
-
-# Each command imports only what it needs, and `grade` starts its workers' imports before its own.
 
 Folder = Course | Path | str
 _QUIET = Progress()

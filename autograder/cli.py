@@ -1,6 +1,7 @@
 """The `autograder` command. It alone prints. It imports the grader late, so --help is instant."""
 
 import argparse
+import gc
 import io
 import sys
 from collections import Counter
@@ -46,6 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             # A terminal's encoding may lack a letter of someone's name.
             stream.reconfigure(errors="backslashreplace")
     options = _parser().parse_args(arguments)
+    gc.set_threshold(50_000)  # a command keeps most of what it makes, so searches find little
     try:
         with closing(Console()) as console:
             options.run(Course(options.course), options, console)

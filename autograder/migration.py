@@ -96,7 +96,7 @@ def _right_answers(course: Course, attempts: list[Attempt]) -> dict[str, list[st
     """The tests that each notebook passed, so that any which now fails is listed."""
     with open_gradebook(course) as book:
         return {
-            f"{each.activity}/{each.copy}": [
+            each.marking_name: [
                 name
                 for name, most in book.assignments[each.activity].maxima.items()
                 if most and work.grades.get(name, {}).get("auto_score") == most

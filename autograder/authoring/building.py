@@ -1,5 +1,6 @@
 """Building source notebooks from solution files, with the tasks shared among the cores."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,6 +19,7 @@ from autograder.sandbox.hosts import cores
 from depdata.paths import ACTIVITIES
 
 _LABEL = "Computing expected values"
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 
 
 def build_source(solution: Path, secret: str, recompute: bool = False) -> NotebookNode:
@@ -70,7 +72,9 @@ def _run(jobs: list[Any], progress: Progress) -> Iterator[tuple[TaskKeys, list[s
         each: Any = map
         if (workers := min(cores(), len({solution.path for solution, *_ in jobs}))) > 1:
             # The standard library's pool would run the caller's whole script again in each worker.
-            pool = ProcessPoolExecutor(workers, env={"OPENBLAS_NUM_THREADS": "1"})
+            pool = ProcessPoolExecutor(
+                workers, initializer=gc.set_threshold, initargs=[50_000], env=_ONE_THREAD
+            )
             stack.callback(pool.shutdown, kill_workers=True)
             each = pool.map
         progress.count(_LABEL, 0, len(jobs))

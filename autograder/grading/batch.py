@@ -22,7 +22,7 @@ def _stored_cells(store: Store, attempt: Attempt) -> list[NotebookNode]:
 
 def mark_all(record: Record, attempts: list[Attempt], host: Host, progress: Progress) -> None:
     """Only a few notebooks are in memory at once, and equal ones are marked once."""
-    queue = list({(each.activity, each.copy): each for each in attempts}.values())[::-1]
+    queue = list({each.marking_name: each for each in attempts}.values())[::-1]
     total, saved_at = len(queue), time.monotonic()
     running: dict[Future[Marking], Attempt] = {}
     finished: list[tuple[Attempt, Marking]] = []

@@ -76,7 +76,7 @@ class Record:
 
     def marking(self, attempt: Attempt) -> Marking | None:
         """The one rule for "out of date": None unless this work was marked as it would be now."""
-        kept = self._markings.get(f"{attempt.activity}/{attempt.copy}")
+        kept = self._markings.get(attempt.marking_name)
         if not kept or kept["by"] != [grader_digest(), self.rubric(attempt.activity).digest]:
             return None
         if "decoded" not in kept:  # each is asked for several times in a run
@@ -91,13 +91,12 @@ class Record:
     def keep_markings(self, markings: list[tuple[Attempt, Marking]]) -> None:
         with self.store.transaction():
             new = {
-                name: {
+                attempt.marking_name: {
                     "by": [grader_digest(), self.rubric(attempt.activity).digest],
                     "seconds": self.settings.timeout,
-                    "marking": self._with_losses(name, marking).to_data(),
+                    "marking": self._with_losses(attempt.marking_name, marking).to_data(),
                 }
                 for attempt, marking in markings
-                for name in [f"{attempt.activity}/{attempt.copy}"]
             }
             self.store.put_all("marking", new)
         self._markings |= new
@@ -107,9 +106,10 @@ class Record:
         right = set(self.store.get("right before", name, []))
         if (old := self._markings.get(name)) and old["by"][0] != grader_digest():
             right |= {t["test"] for t in old["marking"]["tasks"] if t["outcome"] == Outcome.RIGHT}
-        if not right:
-            return marking
         lost = [t for t in marking.tasks if t.test in right and t.outcome is not Outcome.RIGHT]
+        if not lost:
+            self.store.delete("right before", name)
+            return marking
         self.store.put("right before", name, [task.test for task in lost])
         scored = [task for task in lost if task.points is not None]  # the rest have their reasons
         what = "was marked right before the grader was upgraded, and now is not."

@@ -40,6 +40,11 @@ class Attempt:
     is_mended: bool = False  # The instructor edited it in submitted/.
     replaced: tuple[str, ...] = ()  # Digests of attempts that release 847787b did not keep.
 
+    @property
+    def marking_name(self) -> str:
+        """What the store calls its marking. Equal notebooks share one."""
+        return f"{self.activity}/{self.copy}"
+
 
 @dataclass(frozen=True)
 class Problem:

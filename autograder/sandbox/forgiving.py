@@ -11,9 +11,9 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import PureWindowsPath
 from typing import Any
-from unittest.mock import MagicMock
+lazy from unittest.mock import MagicMock
 
-import pandas as pd
+lazy import pandas as pd
 
 _TRY = "try: pass\nexcept __forgiving__.{}: {} = __forgiving__.{}()"
 

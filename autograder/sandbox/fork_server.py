@@ -53,7 +53,6 @@ def _serve_forks(grader: socket.socket, private: Sequence[Path]) -> None:
     _warm_up()
     confinement = Confinement(private)
     gc.freeze()  # or each worker's collector would touch, and so copy, every page
-    gc.set_threshold(20_000)  # most workers end before there is garbage worth the search
     gc.enable()
     states: dict[int, str] = {}
     # When the grader ends, however it ends, so does this loop, and the kernel ends the workers.
@@ -80,6 +79,8 @@ def _serve_forks(grader: socket.socket, private: Sequence[Path]) -> None:
 
 def _warm_up() -> None:
     """Use what answers use, so that its lazy imports and caches are paid for here."""
+    import unittest.mock  # noqa: F401
+
     import matplotlib.pyplot  # noqa: F401
     import numpy as np
     import statsmodels.api as sm

@@ -7,7 +7,7 @@ import re
 import shlex
 from pathlib import Path
 from typing import Any
-from unittest.mock import MagicMock
+lazy from unittest.mock import MagicMock
 
 
 class Shell:

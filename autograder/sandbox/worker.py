@@ -7,6 +7,7 @@ change by tampering with it is what its own functions return.
 import ast
 import builtins
 import contextlib
+import gc
 import importlib
 import inspect
 import io
@@ -21,7 +22,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
+lazy import numpy as np
 
 from autograder.sandbox import limits
 from autograder.sandbox.equality_guard import EqualityGuard, guarded
@@ -157,8 +158,13 @@ def answer_requests(
     session = Session(start["forgiving"])
     reply({"pid": os.getpid()})
 
+    gc.set_threshold(20_000)  # most workers end before there is garbage worth the search
     for line in requests:
         request = json.loads(line)
+        # The collector starts once the libraries are loaded, and never searches them.
+        if not (gc.isenabled() or request.get("code", "").startswith(("import ", "from ", "def "))):
+            gc.freeze()
+            gc.enable()
         try:
             reply(getattr(session, request.pop("do"))(**request))
         except MemoryError:
@@ -167,5 +173,6 @@ def answer_requests(
 
 
 if __name__ == "__main__":
+    gc.disable()
     answer_requests(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     os._exit(0)
