@@ -16,7 +16,37 @@ _NOT_IN_FORMULA = r"^PatsyError.*is not defined"
 # Errors after which it helps to see the columns of the task's data.
 ABSENT_COLUMN = rf"{_NOT_IN_FORMULA}|^KeyError: '"
 
+_BAD_VALUE = (
+    "The model met a missing value, or one that it cannot use. If the outcome has missing "
+    "values, leave out those rows and keep every other. If you recoded a column or took its "
+    "log, check every new value."
+)
+_MISPLACED = (
+    "The data or the clusters are in the wrong place. `smf.gee` takes the clusters before the "
+    "data, unlike the other models. Give each with its name: `data=` and `groups=`. The "
+    "table's own name has no quotation marks."
+)
+_UNEQUAL = r"could not be broadcast together|Number of rows mismatch|(not|have) the same length"
+
 # Patterns for "ErrorName: message". The first that matches gives the hint.
+# These come first, but only for an error from inside a model. Elsewhere they have other causes.
+IN_A_MODEL = {
+    r"^(Patsy|Type)Error.*string indices must": _MISPLACED,
+    r"SVD did not converge": _BAD_VALUE,
+    r"^LinAlgError|singular covariance": (
+        "The fit broke down. Check that no predictor is in the model twice, and that a mixed "
+        "model uses the two search methods that the activity gives."
+    ),
+    _UNEQUAL: (
+        "Two inputs to one step have different numbers of rows or columns. Take clusters and "
+        "offsets from the table that the model is given: not from another cell, nor from before "
+        "you left out any rows."
+    ),
+    r"must be a genmod|starting_mu|(?<!Results)' object has no attribute 'link'": (
+        "A family or working correlation must be an object from `sm.families` or `sm.cov_struct`, "
+        "made by calling it with brackets. Its name as text will not do."
+    ),
+}
 HINTS = {
     rf"^{NOT_A_FUNCTION}:": (
         "This name no longer holds your function, because a result was stored under the same "
@@ -27,9 +57,7 @@ HINTS = {
         "it hides the `C()` of formulas: rename it, then restart the kernel."
     ),
     r"factor contains missing values|^MissingDataError|deviance function returned a nan": (
-        "The model met a missing value, or one that it cannot use. If the outcome has missing "
-        "values, leave out those rows and keep every other. If you recoded a column or took its "
-        "log, check every new value."
+        _BAD_VALUE
     ),
     r"'DataFrame' object has no attribute 'conf_int'": (
         "`conf_int` belongs to a fit, and this is a table. If it came from `depdata.robust`, "
@@ -46,39 +74,23 @@ HINTS = {
         "statsmodels does not write a random intercept in the formula, as R does. The clusters "
         "are a separate argument."
     ),
-    r"multiple values for argument 'groups'|^(Patsy|Type)Error.*string indices must": (
-        "The data or the clusters are in the wrong place. `smf.gee` takes the clusters before the "
-        "data, unlike the other models. Give each with its name: `data=` and `groups=`. The "
-        "table's own name has no quotation marks."
-    ),
+    r"from_formula\(\) got multiple values for argument '(groups|data)'": _MISPLACED,
     r"^KeyError: <statsmodels\.genmod": (
         "The family has been taken for another argument. Give it with its name."
     ),
     r"family must be the text": (
-        "`depdata.glmm` does not take a family object. It fits a logistic model unless told "
-        "otherwise."
+        "`depdata.glmm` takes no family object, but the name of a family for a 0/1 outcome or a "
+        "count. It fits a logistic model unless told otherwise."
     ),
     r"fillna\(\) got an unexpected keyword argument 'method'": "Write `.ffill()` or `.bfill()`.",
     r"(fit|glmm)\(\) got an unexpected keyword argument 'method'|method must be a string": (
-        "The list of search methods is for linear mixed models only. Other models need none."
+        "This model needs no `method`. The list of search methods is for linear mixed models only."
     ),
     r"endog has evaluated to an array with multiple columns": (
         "The outcome has to be a column of numbers. Text and True or False count as categories."
     ),
-    r"^LinAlgError|singular covariance": (
-        "The fit broke down. Check that no predictor is in the model twice, and that a mixed "
-        "model uses the two search methods that the activity gives."
-    ),
-    r"dropna\(\) takes 1 positional": "`dropna` needs the column given with the argument's name.",
-    r"could not be broadcast together|Number of rows mismatch|(not|have) the same length": (
-        "Two inputs to one step have different numbers of rows or columns. Take clusters and "
-        "offsets from the table that the model is given: not from another cell, nor from before "
-        "you left out any rows."
-    ),
-    r"must be a genmod|starting_mu|no attribute 'link'": (
-        "A family or working correlation must be an object from `sm.families` or `sm.cov_struct`, "
-        "made by calling it with brackets. Its name as text will not do."
-    ),
+    r"dropna\(\) takes 1 positional": "`dropna` needs each argument given with its name.",
+    _UNEQUAL: "Two inputs to one step have different numbers of rows or columns.",
     r"'GLMMResult' object has no attribute 'fit'": (
         "`depdata.glmm` returns a model that is already fitted, so it needs no further step."
     ),
@@ -88,10 +100,11 @@ HINTS = {
         "`fit.cov_re.iloc[0, 0]`."
     ),
     r"required positional argument.*'groups'|'groups' is a required": (
-        "The model needs to be told which column identifies the clusters."
+        "The model needs to be told which column identifies the clusters, with `groups=`."
     ),
     r"'(MixedLM|GEE|GLM|OLS|Logit)' object has no attribute": (
-        "The model has been set up but not fitted, so it has no results yet."
+        "Your function asks a model for a name that it does not have. Check the spelling. A "
+        "model that is not fitted has no results yet."
     ),
     r"'NoneType' object": (
         "One step gave nothing (None), and a later step used it. A pandas method with "
@@ -100,7 +113,8 @@ HINTS = {
     r"'(function|method)' object|(operand|not supported between|, not ).*'(function|method)'"
     r"|object of type '(function|method)' has no len": (
         "A function or method is used as if it were its result. It needs round brackets after "
-        "its name to make it run."
+        "its name to make it run. A column with a method's name, such as `count`, needs square "
+        "ones and quotation marks."
     ),
     r"exceptions must derive from": "`raise` is for errors. Give your result with `return`.",
     r"^RecursionError": "Your function calls itself, or a function that calls it, without end.",
@@ -108,9 +122,13 @@ HINTS = {
         "Round brackets follow something that is not a function. A stored result needs none, "
         "picking from a table needs square ones, and multiplying needs a `*`."
     ),
-    r"truth value of a Series is ambiguous|Cannot perform 'r?(and|or)_'|for [&|]:.*Array": (
-        "A whole column is used as one True or False. To join two conditions, put each in round "
-        "brackets, with `&` or `|` between them in place of `and` or `or`."
+    r"truth value of a Series is ambiguous": (
+        "A whole column is used as one True or False, as by `if`, `max`, `and` or `or`. To join "
+        "two conditions, put each in round brackets, with `&` or `|` between them."
+    ),
+    r"^TypeError.*(Cannot perform 'r?(and|or)_'|for [&|]:)": (
+        "`&` or `|` has something other than True or False on one side. To join two conditions, "
+        "write each in full, in its own round brackets."
     ),
     r"'(dict|Summary)' object has no attribute": (
         "Your function treats one kind of object as another, such as a dict as a Series, or a "
@@ -118,7 +136,8 @@ HINTS = {
     ),
     r"module 'statsmodels\.(formula\.)?api' has no attribute": (
         "Models that take a formula are in `smf`, in small letters. Families and working "
-        "correlations are in `sm`. Check which you used, and the spelling."
+        "correlations are in `sm`, and `glmm` is in `depdata`. Check which you used, and the "
+        "spelling."
     ),
     r"could not convert string to float": (
         "Text is used where numbers are needed. Pick out a column of numbers, or give the model "
@@ -135,7 +154,9 @@ HINTS = {
         "`+`, or `1` if there are none."
     ),
     r"^TypeError.*(xor|for \^)": "In Python `^` does not raise a number to a power.",
-    r"^(ModuleNotFound|Import)Error": "Your function needs a package that is not installed.",
+    r"^(ModuleNotFound|Import)Error": (
+        "Your function imports something that is misspelt, or is not installed."
+    ),
     r"^(FileNotFound|Permission|URL)Error": (
         "Your function needs a file, folder or web address that cannot be opened. Compute the "
         "result from the function's arguments."
@@ -175,7 +196,8 @@ def explain(seen: dict[str, Any], wants_letter: bool) -> str:
         return BARE_LETTER
     if cause in BY_CAUSE:
         return BY_CAUSE[ErrorCause(cause)]
-    for pattern, hint in HINTS.items():
+    first = IN_A_MODEL if cause == ErrorCause.MODEL else {}
+    for pattern, hint in [*first.items(), *HINTS.items()]:
         if re.search(pattern, text, re.DOTALL):
             return hint
     builtin = getattr(builtins, name, None)

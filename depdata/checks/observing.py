@@ -48,6 +48,7 @@ class ErrorCause(StrEnum):
     ROW = auto()  # a row's name, where a column's is needed
     DROP = auto()  # something to drop that a table does not have
     UNSUPPORTED = auto()  # a library's own NotImplementedError, and not that of a blank answer
+    MODEL = auto()  # anything else from inside statsmodels or depdata
 
 
 def observe(function: Any, arguments: list[Any]) -> dict[str, Any]:
@@ -119,6 +120,9 @@ def _describe(error: BaseException) -> dict[str, Any]:
         frame, number = frames[theirs[-1]]
         seen["line"] = linecache.getline(frame.f_code.co_filename, number).strip()[:MAX_TEXT]
     is_from_library = theirs and frames[theirs[-1] + 1 :]
+    module = frames[theirs[-1] + 1][0].f_globals.get("__name__", "") if is_from_library else ""
+    if module.startswith(("statsmodels.", "depdata.")):
+        seen["cause"] = ErrorCause.MODEL
     if isinstance(error, SyntaxError) and any("patsy" in f.f_code.co_filename for f, _ in frames):
         seen |= {"error": "PatsyError", "message": f"SyntaxError: {error.msg}"}
     if isinstance(error, NotImplementedError) and is_from_library:

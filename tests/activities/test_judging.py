@@ -142,7 +142,7 @@ def unanswered(visits):
         (lambda v: smf.logit("arm ~ visit", v), "error", "column of numbers"),
         (lambda v: smf.ols("visit ~ ", v), "error", "formula cannot be read"),
         (lambda v: smf.ols("visit ~ 1", v).fit().se, "error", "name that it does not have"),
-        (lambda v: np.linalg.inv(np.zeros((2, 2))), "error", "broke down"),
+        (lambda v: sm.GLS(v.visit[:2], np.ones(2), np.ones((2, 2))), "error", "broke down"),
         (lambda v: v.dropna("sbp_mmhg"), "error", "`dropna`"),
         (lambda v: v.dropna(inplace=True)["id"], "error", "inplace"),
         (lambda v: v.dropna["id"], "error", "needs round brackets"),
@@ -210,6 +210,29 @@ def robust_table(visits):
 def test_a_hint_does_not_name_the_wrong_cause(function, says):
     message = judge(NUMBER, [observe(function, [{"data": "visits"}])]).message
     assert says in message and "`.loc`" not in message
+
+
+@pytest.mark.parametrize(
+    ("function", "says", "does_not_say"),
+    [
+        (lambda v: [row["id"] for row in v], "(TypeError)", "smf.gee"),
+        (lambda v: depdata.glmm("adherent ~ 1", v, "id", groups="id"), "(TypeError)", "smf.gee"),
+        (lambda v: np.linalg.inv(np.ones((2, 3))), "(LinAlgError)", "fit"),
+        (lambda v: smf.ols("visit ~ np.log(visit)", v).fit(), "took its log", "twice"),
+        (lambda v: np.ones(2) + np.ones(3), "different numbers of rows", "model"),
+        (lambda v: smf.glm("visit ~ 1", v).fit().link, "name that it does not have", "family"),
+        (lambda v: v.arm & v.arm, "other than True or False", "whole column"),
+        (lambda v: 1 if v.visit == 0 else 2, "as by `if`", "in place of"),
+        (lambda v: smf.ols("visit ~ 1", v).Fit(), "spelling", "has been set up"),
+        (lambda v: depdata.glmm("visit ~ 1", v, "id", "gaussian"), "or a count", "does not take"),
+        (lambda v: v.arm.value_counts().reset_index().count * 2, "method's name", "position"),
+        (lambda v: smf.glmm, "in `depdata`", "installed"),
+        (lambda v: exec("import statsmodels.formulas"), "misspelt", "needs a package"),
+    ],
+)
+def test_an_error_with_several_causes_is_not_put_down_to_one(function, says, does_not_say):
+    message = judge(NUMBER, [observe(function, [{"data": "visits"}])]).message
+    assert says in message and does_not_say not in message
 
 
 def test_the_columns_that_are_listed_are_those_of_the_table_that_was_asked():
