@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from autograder.course.names import is_full_name
 from autograder.course.roster import Student
@@ -80,20 +81,14 @@ class ClassList(Platform):
         ]
         return next(filter(None, found), [])
 
-    def _column(self, table: Table, index: int, line: int, statistics: list[str]) -> Column:
-        """With the maxima that its title and this line state. `statistics` label rows near it."""
+    def _column(self, table: Table, index: int, line: int, statistics: dict[int, str]) -> Column:
+        """With the maxima that its title and this line state."""
         title = table.header[index].strip()
         in_row, in_title = base.cells(table.rows.get(line, []), [index])[0], self.maximum_in(title)
-        if statistics:
-            others = (base.cells(row, [index])[0] for at, row in table.rows.items() if at != line)
-            marks = filter(None, map(number, others))
-            if not (highest := number(in_row)):  # the best of no marks
-                in_row = ""
-            elif any(map(MINIMUM_ROW.fullmatch, statistics)) or any(
-                abs(mark - highest) <= 0.5  # it may have been rounded
-                for mark in marks
-            ):
-                return Column(index, title, in_title or in_row, may_be_best_mark=not in_title)
+        if statistics and not number(in_row):  # the best of no marks
+            in_row = ""
+        elif statistics and _may_be_best_mark(table, index, line, statistics):
+            return Column(index, title, in_title or in_row, may_be_best_mark=not in_title)
         return Column(index, title, in_row or in_title, in_title if in_row else "")
 
     def may_match_by_name(self, student: Student) -> bool:
@@ -115,8 +110,23 @@ def _with_spaces(name: str) -> str:
     return name if is_full_name(name) else re.sub("[_-]", " ", name)
 
 
-def _maxima_line(table: Table, who: list[int], known: set[int]) -> tuple[int, list[str]]:
-    """The line of maxima or 0, and the labels of statistics near it. `known` are students'."""
+def _may_be_best_mark(table: Table, index: int, line: int, statistics: dict[int, str]) -> bool:
+    """It may, unless the statistics are those of the column's marks, and no mark reaches it."""
+    values = {at: number(base.cells(row, [index])[0]) for at, row in table.rows.items()}
+    highest = values.pop(line) or 0
+    stated = [value for at in statistics if (value := values.pop(at, None))]
+    marks = [mark for mark in values.values() if mark is not None]
+
+    def is_among(value: float, others: list[float]) -> bool:
+        return any(abs(value - other) <= 0.5 for other in others)  # it may have been rounded
+
+    is_stale = bool(stated) and not (marks and is_among(fmean(marks), stated))
+    has_minimum = any(map(MINIMUM_ROW.fullmatch, statistics.values()))
+    return is_stale or has_minimum or is_among(highest, marks)
+
+
+def _maxima_line(table: Table, who: list[int], known: set[int]) -> tuple[int, dict[int, str]]:
+    """The line of maxima or 0, and the statistics near it by line. `known` are students'."""
     lines = list(table.rows)[: MOST_HEADING_ROWS + 1]
 
     def label(line: int, pattern: re.Pattern[str]) -> str:
@@ -129,10 +139,12 @@ def _maxima_line(table: Table, who: list[int], known: set[int]) -> tuple[int, li
 
     for line in lines[:MOST_HEADING_ROWS]:
         if label(line, OUT_OF_ROW):
-            return line, []
+            return line, {}
     for place, line in enumerate(lines[:MOST_HEADING_ROWS]):
         text = label(line, MAXIMUM_ROW)
         # Below the first row, Max may be a student who has handed nothing in.
         if text and not (place and text == "max"):
-            return line, [found for each in lines if (found := label(each, STATISTIC_ROW))]
-    return 0, []
+            # With students in between, a statistic is in the footer and the maxima are a heading.
+            near = (at for at in lines if known.isdisjoint(range(min(at, line), max(at, line))))
+            return line, {at: found for at in near if (found := label(at, STATISTIC_ROW))}
+    return 0, {}

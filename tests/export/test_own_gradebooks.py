@@ -121,7 +121,8 @@ def test_the_maxima_may_stand_below_the_weights_but_max_may_be_a_student(filled)
         ("Mean,,,#DIV/0! Minimum,,,0 Maximum,,,0", "4"),
         ("Max,,,20 Average,,,", "10"),
         ("Max_marks,,,20 Average_marks,,,6 s_7,,,6", "10"),
-        ("Max_points,,,20 Mean,,,5", "10"),
+        ("Max_points,,,20 Mean,,,5 s_7,,,0 s_8,,,10", "10"),
+        ("Maximum,,,20 Mean,,,#DIV/0!", "10"),
         ("Maximum,,,6 Mean,,,5 Out_of,,,20", "10"),
     ],
 )
@@ -138,8 +139,9 @@ def test_neither_a_student_nor_the_best_mark_gives_the_maximum(filled, top, mark
         *["Mean,7 Maximum,9 Minimum,3", "Average_score,5 Maximum,6", "Mean,5 Students,2 Maximum,6"],
     ],
 )
-def test_a_maximum_that_could_be_the_best_mark_is_asked_about(filled, top):
-    rows = [line.replace("_", " ").split(",") for line in f"id,5.1 {top} s7,6".split()]
+@pytest.mark.parametrize("mark", ["6", "", "1"], ids=["best", "cleared", "entered afresh"])
+def test_a_maximum_that_could_be_the_best_mark_is_asked_about(filled, top, mark):
+    rows = [line.replace("_", " ").split(",") for line in f"id,5.1 {top} s7,{mark}".split()]
     rows, results = [*rows, ["s_101", ""]], class_of(result(ONE, FIRST, 4))
     with pytest.raises(CourseError, match="or the best mark so far"):
         filled(rows, results, id_column="id")
