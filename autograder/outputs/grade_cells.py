@@ -59,6 +59,7 @@ class FilledColumn:
     def __init__(self, matches: Matches, column: Column, named: list[Assessment]) -> None:
         self.column, self._matches, self._named = column, matches, named
         self._parts = [each for each in named if each.is_set] or named
+        self._of_groups = [part for part in self._parts if matches.came_from_groups(part)]
         self._out_of = sum(part.out_of for part in self._parts)
         self.maximum = maximum_of(column) or self._out_of
         self.marks: dict[int, float] = {}  # By line.
@@ -110,6 +111,12 @@ class FilledColumn:
         if is_formula and not work:
             return None, []  # such as a row of means
         share, remarks = total_of(self._parts, results)
+        if unknown := [part.name for part in self._of_groups if not part.counting(results)]:
+            why = f"No file for {', '.join(unknown)} has their id. If they are in a group that "
+            why += "handed it in, give them that mark."
+            if share is not None:
+                return None, [f"{why} If not, enter {points_text(share * self.maximum)} by hand."]
+            return None, [why, *remarks] if work else [why]
         if share is None:
             return None, remarks
         mark, barred = round(share * self.maximum, 2), person.barred

@@ -52,6 +52,15 @@ class Matches:
         """How many of the file's people have handed it in."""
         return sum(self.handed_in[activity] for activity in assessment.activities)
 
+    def came_from_groups(self, assessment: Assessment) -> bool:
+        """Whether most of its files have another name than their row, as Canvas's groups' do."""
+        named = [
+            bool(self.file.platform.group_named(person, prefix))
+            for person in self.file.people
+            for prefix in filter(None, map(_prefix, assessment.counting(self.results[person.line])))
+        ]
+        return 2 * sum(named) > len(named)
+
     def _rows_by_id(self, student: Student) -> tuple[Student, list[Person]]:
         """The first of a student's ids that the file has, and its rows."""
         renamed = (replace(alias, name=student.name) for alias in student.aliases)

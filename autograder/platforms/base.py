@@ -52,7 +52,7 @@ class Column:
     title: str
     maximum: str = ""  # As written; empty if the file does not say.
     other_maximum: str = ""  # In its title, if a row gives `maximum`.
-    may_be_best_mark: bool = False  # `maximum` stands among statistics, and someone has that mark.
+    may_be_best_mark: bool = False  # `maximum` stands among statistics, and may be one of them.
 
 
 @dataclass(frozen=True)
@@ -172,6 +172,10 @@ class Platform:
 
     def caution(self, person: Person, prefixes: list[str], mark: float, maximum: float) -> str:
         """Anything to say about giving this row a mark, for files whose names started so."""
+        return ""
+
+    def group_named(self, person: Person, prefix: str) -> str:
+        """The name on this person's file, if it may be that of a group whose members go unsaid."""
         return ""
 
     def keeps(self, cell: str) -> bool:

@@ -75,15 +75,18 @@ class Canvas(Platform):
         return GradeFile(self, table, columns, people, key + logins)
 
     def caution(self, person: Person, prefixes: list[str], mark: float, maximum: float) -> str:
-        """A group's work comes once, under the group's name and the id of one member."""
-        for found in filter(None, map(NAME.fullmatch, prefixes)):
-            name = run_together(found["name"] or "")
-            if name and not all(word in name for word in name_words(person.name)):
+        for prefix in prefixes:
+            if name := self.group_named(person, prefix):
                 return (
-                    f"The file is named {found['name']!r}. If that is a group's name, give its "
-                    "other members this mark in Canvas, as no file says who they are."
+                    f"The file is named {name!r}. If that is a group's name, give its other "
+                    "members this mark in Canvas, as no file says who they are."
                 )
         return ""
+
+    def group_named(self, person: Person, prefix: str) -> str:
+        """A group's work comes once, under the group's name and the id of one member."""
+        name = (found["name"] or "") if (found := NAME.fullmatch(prefix)) else ""
+        return "" if all(word in run_together(name) for word in name_words(person.name)) else name
 
     def keeps(self, cell: str) -> bool:
         return cell.upper() in ("EX", "N/A")  # Excused, and not assigned to this student.

@@ -61,6 +61,20 @@ def test_a_canvas_group_is_named(filled):
     after, told = filled(grade_rows("Canvas", CLASS), results)
     assert marks(after) == ["20", "", ""]
     assert re.search("One.*'teama'.*group.*other members", told)
+    assert re.search("left as it was for .*Deux.*Absent.*in a group", told)
+    assert "Nothing was handed in" not in told
+
+
+@pytest.mark.parametrize(
+    ("names", "mark"), [("teama teamb", ""), ("maidenname studentthree", "10")]
+)
+def test_a_total_has_no_zero_for_what_a_canvas_group_may_have_handed_in(filled, names, mark):
+    files = [f"{name}_{id}_9_a.ipynb" for name, id in zip(names.split(), (101, 103), strict=True)]
+    work = [result(TWO, FIRST, 8, "Canvas"), *(result(file, SECOND, 8) for file in files)]
+    rows = grade_rows("Canvas", [ONE, TWO, THREE], ["5.1-5.2"])
+    after, told = filled(rows, class_of(*work))
+    assert marks(after, r"5\.1") == ["10", mark, "10"]
+    assert bool(re.search("Deux.*activity_5_2.*in a group.*enter 10 by hand", told)) == (not mark)
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)

@@ -11,6 +11,7 @@ from autograder.course import Course
 from autograder.demo import Classroom, download
 from autograder.demo.__main__ import main as demo
 from autograder.demo.mishaps import zipped
+from autograder.grading.results import Cause
 from tests.export.classes import as_csv, grade_rows, rows_in
 from tests.intake.platform_downloads import ABSENT, ONE, PLATFORMS, THREE, TWO
 from tests.support.commandline import run
@@ -162,3 +163,14 @@ def test_moodles_time_belongs_to_the_upload_that_it_was_given_for(room, capsys):
     room.settings(settings)
     assert room.grade({name: room.work(last="n = 3")}) == {"Student-One_101": None}
     assert (export(room, late), export(room, later)) == ([""], ["10"])
+
+
+def test_a_canvas_groups_other_member_is_left_until_given_a_copy(room, capsys):
+    grade(room, {"teama_101_9_a.ipynb": room.work()})
+    rows = grade_rows("Canvas", [ONE, TWO], ["Sums"], grade="1")
+    assert export(room, rows)[-2:] == ["20", "1"]
+    assert re.search("Deux.*in a group", capsys.readouterr().out)
+    room.grade({f"{TWO.login}/a.ipynb": room.work()})
+    assert export(room, rows)[-2:] == ["20", "20"]
+    assert room.course.feedback(TWO.login, "sums").is_file()
+    assert any(row.cause is Cause.ALIKE for row in room.graded.results.attention)
