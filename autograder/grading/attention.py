@@ -142,9 +142,7 @@ def _may_have_given_time(record: Record, student: Student, history: History) -> 
     if not (given := record.personal(student, "handed_in").get(counted.activity)):
         return []
     own = next(each for each in history.attempts if each.number == counted.number)
-    # A notebook that the instructor mended is still the hand-in that it was.
-    sent = [a for a in history.attempts if a.number <= own.number and not a.is_mended]
-    same = {own.work, *[each.work for each in sent if not each.set_aside][-1:]}
+    same = history.same_hand_in
     if record.work_given_time(student, history) in same:
         return []
 
@@ -161,16 +159,16 @@ def _may_have_given_time(record: Record, student: Student, history: History) -> 
 def on_time_rows(record: Record, deadlines: Deadlines, result: Result) -> Iterator[Attention]:
     """The row for late work that has replaced work which was on time, and may be penalised."""
     student, late, counted = result.student, result.late, result.attempt
-    if not (late and counted) or record.histories[student.id, result.activity].is_chosen:
+    if not (late and counted):
         return
-    others = list(result.other_attempts)
-    mended = counted
-    while mended.is_mended and others and others[-1].number < mended.number:
-        mended = others.pop()  # the same hand-in, before the instructor changed it
+    if (history := record.histories[student.id, result.activity]).is_chosen:
+        return
     on_time = [
         other
-        for other in others
-        if other.completeness >= counted.completeness and not deadlines.lateness(student, other)
+        for other in history.others
+        if other.work not in history.same_hand_in
+        and other.completeness >= counted.completeness
+        and not deadlines.lateness(student, other)
     ]
     if on_time and (late.penalty or deadlines.has_rule and result.raw_points is None):
         earned = ""

@@ -39,6 +39,18 @@ class History:
         first = {each.work: each for each in reversed(self.attempts)}
         return [a for a in self.attempts if first[a.work] is a and a.work != self.counted.work]
 
+    @property
+    def same_hand_in(self) -> set[str]:
+        """The work that counts and, if the instructor mended it, each form that it had before."""
+        works = {self.counted.work}
+        earlier = [a for a in self.attempts if a.number < self.counted.number]
+        accepted = [a for a in earlier if not a.set_aside and a.number not in self.objections]
+        attempt, earlier = self.counted, accepted or earlier
+        while attempt.is_mended and earlier:
+            attempt = earlier.pop()
+            works.add(attempt.work)
+        return works
+
 
 def stored_students(store: Store) -> list[Student]:
     """Everyone under whose id work has come, before any merging."""

@@ -190,10 +190,14 @@ def test_the_end_of_summer_time_adds_no_late_day(term):
     assert term.grade(files) == {"ann": 5, "bob": 4}  # 23:30 on the 7th, and 00:30 on the 8th
 
 
-def test_mended_late_work_is_not_offered_its_unmended_self_as_on_time(term):
+@pytest.mark.parametrize("blank_comes_later", [False, True])
+def test_mended_late_work_is_not_offered_its_unmended_self_as_on_time(term, blank_comes_later):
     term.grade({"ann/a.ipynb": term.work(squared="x * y")})
     term.settings(f'{RULE}[students.ann]\nhanded_in.sums = "2027-03-03 09:00"')
     term.grade()
     edit(term.course.submitted("ann", "sums"), "x * y", "x * x")
     term.grade()
-    assert term.result("ann").late.penalty and term.rows == []
+    if blank_comes_later:
+        term.grade({"ann/b.ipynb": term.course.release("sums").read_text("utf-8")})
+    assert term.result("ann").late.penalty
+    assert term.causes == [("ann", Cause.IGNORED_ATTEMPT)] * blank_comes_later
