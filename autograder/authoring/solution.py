@@ -1,8 +1,10 @@
 """Reading an activity's MyST solution file into cells and tasks."""
 
 import ast
+import io
 import re
 import textwrap
+import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -17,7 +19,7 @@ lazy from nbformat import ValidationError
 from autograder.authoring.marking_guides import GUIDE_HEADING
 from autograder.authoring.parameters import Parameter, read_parameter
 from autograder.authoring.schema import FrontMatter, WrittenSettings, validated
-from autograder.authoring.tasks import Task, read_task
+from autograder.authoring.tasks import SOLUTION_BLOCK, Task, read_task
 from autograder.errors import CourseError
 from depdata.checks.statements import split
 from depdata.wheel import OLDEST_PYTHON
@@ -168,15 +170,34 @@ def _other_cell(cell: Any, is_setup: bool) -> PlainCell:
 
 def _too_new(code: str) -> str:
     """Any syntax in the given code that the oldest Python of the learner's wheel cannot read."""
-    given = re.sub(r"(?s)### BEGIN SOLUTION.*?### END SOLUTION", "pass", code)
+    given = SOLUTION_BLOCK.sub(r"\g<indent>pass", code)
     try:
         for statement in (each for each in split(given) if each.node):
-            tree = ast.parse(statement.code, feature_version=OLDEST_PYTHON)
-            if any(getattr(node, "is_lazy", False) for node in ast.walk(tree)):  # it lets these by
+            ast.parse(statement.code, feature_version=OLDEST_PYTHON)  # It lets the next two by.
+            if any(getattr(node, "is_lazy", False) for node in statement.nodes):
                 return "A lazy import needs Python 3.15"
+            if _has_new_f_string(statement.code):
+                return (
+                    "An f-string with its own quotation marks, a backslash, a comment or a line "
+                    "break between its braces needs Python 3.12"
+                )
     except SyntaxError as error:
         return error.msg
     return ""
+
+
+def _has_new_f_string(code: str) -> bool:
+    quotes: list[str] = []  # of the f-strings that are open
+    for kind, text, *_ in tokenize.generate_tokens(io.StringIO(code).readline):
+        around = quotes[:-1] if kind in (tokenize.FSTRING_MIDDLE, tokenize.FSTRING_END) else quotes
+        is_barred = "\\" in text or kind == tokenize.COMMENT
+        if any(is_barred or q in text or (len(q) == 1 and "\n" in text) for q in around):
+            return True
+        if kind == tokenize.FSTRING_START:
+            quotes.append(text.lstrip("fFrR"))
+        elif kind == tokenize.FSTRING_END:
+            quotes.pop()
+    return False
 
 
 def _check_parts(cells: list[PlainCell | Task]) -> None:

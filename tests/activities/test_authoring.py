@@ -131,6 +131,8 @@ def test_a_damaged_hidden_test_is_an_error_and_not_a_wrong_mark(build):
         ("score(pupils):", "score(pupils)", "has a syntax error"),
         ("score(pupils):", "score(pupils: Table):", "task mean_score: its cell fails"),
         ("import pandas as pd", "lazy import pandas as pd", "would fail on a learner's older"),
+        ("as pd", 'as pd\nf"{pd.options["a"]}"', "An f-string with its own quotation marks"),
+        ("as pd", "as pd\nf\"{'\\n'.join('ab')}\"", "would fail on a learner's older Python"),
         ("def mean_score(", "def mean_score[T](", "would fail on a learner's older Python"),
         ("    ### END SOLUTION\n", "", "must end with one block"),
         ("def mean_score", "def setup", "a task cannot be named setup"),
@@ -339,3 +341,9 @@ def test_only_code_that_names_a_file_releases_it(tmp_path, line, is_released):
     (tmp_path / "pupils.csv").write_text("school,score\n")
     text = SUMS.read_text("utf-8") + f"\n```{{code-cell}}\n{line}\n```\n"
     assert parse_solution(text, tmp_path / "sums.md").files == ["pupils.csv"] * is_released
+
+
+@pytest.mark.parametrize("line", [r'''f"{'a'!r:>{2}}\n" "b"''', '''f"""{f"{'a'}"\n}"""'''])
+def test_an_f_string_that_python_3_11_reads_is_allowed(tmp_path, line):
+    text = SUMS.read_text("utf-8").replace("{code-cell}\n", f"{{code-cell}}\n{line}\n", 1)
+    assert line in parse_solution(text, tmp_path / "sums.md").setup
