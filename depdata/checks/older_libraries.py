@@ -16,7 +16,7 @@ from depdata.checks.judging import Outcome, Verdict, judge
 from depdata.checks.keys import Key
 from depdata.checks.observing import is_learners_file, observe
 
-_GRADERS_NUMPY = "2.6.0"
+GRADERS_NUMPY = "2.6.0"  # as in constraints.txt, which learners do not have
 _NUMPY_REFUSES = (
     r"`newshape`|`interpolation=`|sum\(generator|an empty array|bias and ddof|2-dimensional vectors"
 )
@@ -61,7 +61,7 @@ def fails_on_newer_libraries(function: Any, key: Key) -> tuple[Verdict, list[str
     import pandas as pd
 
     is_old_pandas = pd.__version__.startswith("2.")
-    if not is_old_pandas and np.lib.NumpyVersion(np.__version__) >= _GRADERS_NUMPY:
+    if not is_old_pandas and np.lib.NumpyVersion(np.__version__) >= GRADERS_NUMPY:
         return None
     raised = _warnings_of(function, key.arguments[0], is_old_pandas)
     if found := _first(_REMOVED, raised):
@@ -148,6 +148,7 @@ def _modern(line: str, pattern: str, warnings_from_it: int) -> str:
 
 @contextlib.contextmanager
 def _as_pandas_3() -> Iterator[None]:
+    import numpy as np
     import pandas as pd
     from pandas.api.typing import DataFrameGroupBy
 
@@ -160,5 +161,6 @@ def _as_pandas_3() -> Iterator[None]:
         patch.object(DataFrameGroupBy, "apply", apply),
         patch.object(pd.DataFrame, "groupby", groupby),
         patch.object(pd.DataFrame, "stack", stack),
+        patch.object(np, "fix", np.trunc),  # as the grader's is; an older one writes to the column
     ):
         yield

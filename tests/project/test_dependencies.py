@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from depdata import wheel
+from depdata.checks.older_libraries import GRADERS_NUMPY
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
@@ -73,6 +74,11 @@ def test_the_constraints_pin_it_within_its_bounds(declared):
         if canonicalize_name(pin.name) == canonicalize_name(declared.name)
     ]
     assert versions and all(declared.specifier.contains(each, True) for each in versions)
+
+
+def test_the_self_check_knows_which_numpy_the_grader_has():
+    """After `make lock`, bring older_libraries.py up to date with what the new NumPy refuses."""
+    assert f"numpy=={GRADERS_NUMPY}" in (ROOT / "constraints.txt").read_text("utf-8").split()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no make")

@@ -54,6 +54,7 @@ LINES = {
     "size = len(d[['age']].assign(k=np.nan).stack())": "`.dropna()`",
     "size = len(d[['age']].assign(k=np.nan).stack().dropna())": None,
     "size = pd.crosstab(d.female, d.smoker, margins=True).iloc[-1, -1]": None,
+    "size = len(np.fix(d.sbp))": None,
     "size = np.linalg.eigvals([[len(d)]])[0]": None,
     "d.loc[d.smoker != '', 'smoker'] = 1; size = d.smoker.sum()": None,
     "size = len(d) * (d.dtypes == object).any()": None,
