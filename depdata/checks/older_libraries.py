@@ -10,7 +10,6 @@ import traceback
 import warnings
 from collections.abc import Iterator
 from typing import Any
-from unittest.mock import patch
 
 from depdata.checks.judging import Outcome, Verdict, judge
 from depdata.checks.keys import Key
@@ -148,6 +147,8 @@ def _modern(line: str, pattern: str, warnings_from_it: int) -> str:
 
 @contextlib.contextmanager
 def _as_pandas_3() -> Iterator[None]:
+    from unittest.mock import patch
+
     import numpy as np
     import pandas as pd
     from pandas.api.typing import DataFrameGroupBy
