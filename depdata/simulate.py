@@ -67,7 +67,7 @@ def simulate_clinics(seed: int) -> pd.DataFrame:
     )
     return pd.DataFrame(
         {
-            "clinic_id": [f"C{number + 1:02}" for number in clinic],
+            "clinic_id": np.array([f"C{number + 1:02}" for number in range(count)])[clinic],
             "age": age.astype("int64"),
             "female": female,
             "smoker": np.where(smoker, "Yes", "No"),

@@ -80,6 +80,8 @@ def fails_on_newer_libraries(function: Any, key: Key) -> tuple[Verdict, list[str
 
 def _warnings_of(function: Any, case: list[Any], is_old_pandas: bool) -> list[tuple[str, str]]:
     """The text of each warning from pandas or NumPy, and the learner's line that caused it."""
+    from unittest.mock import patch
+
     raised: list[tuple[str, str]] = []
 
     def note(message: Warning, _: type, filename: str, number: int, *__: object) -> None:
