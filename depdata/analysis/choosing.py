@@ -176,10 +176,9 @@ def _covariances_over_time(study: Study, columns: np.ndarray) -> dict[str, Covar
 
 
 def _leaving_may_follow_outcome(schedule: Schedule, columns: np.ndarray) -> bool:
-    """Whether there is a hint that a residual predicts that it is the person's last."""
-    last = pd.Series(schedule.visits).groupby(schedule.units).transform("max").to_numpy()
+    """Whether there is a hint that a row's residual predicts leaving for good."""
     at_risk = schedule.visits < len(schedule.times) - 1
-    leaves = (schedule.visits == last)[at_risk].astype(float)
+    leaves = schedule.is_last[schedule.occasions][at_risk].astype(float)
     if not leaves.any():
         return True  # people came back, so this test cannot tell
     x, residuals = columns[at_risk, PREDICTORS], columns[at_risk, RESIDUALS]
@@ -187,17 +186,13 @@ def _leaving_may_follow_outcome(schedule: Schedule, columns: np.ndarray) -> bool
 
 
 def _absence_p(schedule: Schedule, columns: np.ndarray) -> float:
-    """Whether a visit's mean residual goes with missing the next, overall or in some group."""
-    means = pd.DataFrame(columns).groupby([schedule.units, schedule.visits]).mean()
-    units, visits = (means.index.get_level_values(k).to_numpy() for k in (0, 1))
-    absent = np.diff(units, append=-1) != 0
-    if schedule.has_common_times:
-        absent |= np.diff(visits, append=0) != 1
-        at_risk = visits < visits.max()
-    else:
-        at_risk = schedule.times[visits] < schedule.last_visit_opens
-    rows, absent = means.to_numpy()[at_risk], absent[at_risk, None]
-    x, residuals = rows[:, PREDICTORS], rows[:, RESIDUALS]
+    """Whether a visit's mean residual goes with missing the next, overall or in some group.
+
+    It can lead to a refusal, so it counts each visit once, however many rows that has.
+    """
+    due, absent = schedule.missed_next()
+    means = pd.DataFrame(columns).groupby(schedule.occasions).mean().to_numpy()[due]
+    x, residuals, absent = means[:, PREDICTORS], means[:, RESIDUALS], absent[due, None]
     return min(_added_predictors_p(residuals, x, extra) for extra in (absent, x * absent))
 
 

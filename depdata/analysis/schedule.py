@@ -20,6 +20,9 @@ class Schedule:
     units, visits: each row's unit and visit, numbered from 0.
     times: the time of each visit. Those with names come best attended first.
     attendance, attended: how many units came to each visit, and the total of those numbers.
+    occasions: each row's visit by its unit, numbered from 0 in order of unit and then of time.
+    is_last: whether each occasion is its unit's last.
+    is_called_person: what `is_person` said, or else whether the name is one such as `patient`.
     is_repeated: whether any unit came more than once.
     has_few_rows: whether no unit has more rows at a visit than one person could.
     follows_people: whether the units are people, who were measured again.
@@ -36,15 +39,18 @@ class Schedule:
     ) -> None:
         self.name, self.units, self.unit_count = name, units, units.max() + 1
         by_name = bool(re.fullmatch(LIKE_PERSON, name))
-        self.is_named_like_people = by_name if is_person is None else is_person
+        self.is_called_person = by_name if is_person is None else is_person
         self.visits, self.times = pd.factorize(times, sort=True)
         if times.dtype.kind not in "iufmM":  # text need not sort in order of time
             order = np.argsort(-np.bincount(self.visits), kind="stable")
             self.visits, self.times = np.argsort(order)[self.visits], self.times[order]
         self.is_numeric = times.dtype.kind in "iuf"
         count = len(self.times)
-        attendances, rows_at_each = np.unique(units * count + self.visits, return_counts=True)
-        self._who, self._when = np.divmod(attendances, count)
+        pairs, self.occasions, rows_at_each = np.unique(
+            units * count + self.visits, return_inverse=True, return_counts=True
+        )
+        self._who, self._when = np.divmod(pairs, count)
+        self.is_last = np.diff(self._who, append=-1) != 0
         self.attendance = np.bincount(self._when)
         self.attended = self.attendance.sum()
         self.is_complete = self.attended == self.unit_count * count
@@ -55,7 +61,7 @@ class Schedule:
             is_person = not has_trials and self._are_people(rows_at_each, fullest)
         self.follows_people = self.is_repeated and is_person
         are_equal = fullest.value_counts(normalize=True).max() >= 0.9
-        self.weigh_alike = self.follows_people and (self.is_named_like_people or are_equal)
+        self.weigh_alike = self.follows_people and (self.is_called_person or are_equal)
 
     def decides_attendance_of(self, smaller: "Schedule") -> bool:
         """Whether the smaller units come and go with these, as eyes do with a person.
@@ -66,17 +72,26 @@ class Schedule:
         could_attend = np.bincount(parents)[self._who].sum()
         absent_alone = could_attend - smaller.attended
         absent_together = smaller.unit_count * len(self.times) - could_attend
-        are_parts = self.is_named_like_people and not smaller.is_named_like_people
+        are_parts = self.is_called_person and not smaller.is_called_person
         most_alone = min(0.25 * absent_together, 0.1 * could_attend) if are_parts else 0
         return bool(self.weigh_alike and absent_together > 0 and absent_alone <= most_alone)
+
+    def missed_next(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each occasion, whether another visit was due, and whether the unit missed it."""
+        if self.has_common_times:
+            return self._when < len(self.times) - 1, ~self._came_next
+        return self.times[self._when] < self.last_visit_opens, self.is_last
+
+    @property
+    def _came_next(self) -> np.ndarray:
+        return ~self.is_last & (np.diff(self._when, append=0) == 1)
 
     @property
     def has_common_times(self) -> bool:
         """False if each visit goes by the day on which it fell: nobody then comes the next day."""
         if not self.is_numeric:
             return True
-        came_again = (np.diff(self._who) == 0) & (np.diff(self._when) == 1)
-        gaps_bridged = len(np.unique(self._when[1:][came_again]))
+        gaps_bridged = len(np.unique(self._when[self._came_next]))
         is_well_attended = self.attended > 0.2 * self.unit_count * len(self.times)
         return is_well_attended and gaps_bridged >= 0.9 * (len(self.times) - 1)
 
@@ -96,7 +111,7 @@ class Schedule:
     def last_visit_opens(self) -> float:
         """Without common times: halfway between the last two visits of those who stayed longest."""
         times = self.times.to_numpy(float)[self._when]
-        ends = np.flatnonzero(np.diff(self._who, append=-1))
+        ends = np.flatnonzero(self.is_last)
         ends = ends[self._who[ends - 1] == self._who[ends]]  # of those who came more than once
         latest = ends[times[ends] >= np.quantile(times[ends], 0.9)]
         return float(np.median(times[latest] + times[latest - 1]) / 2)
@@ -112,5 +127,5 @@ class Schedule:
         first, last = self.attendance[[0, -1]]
         some_leave = first >= 0.9 * self.unit_count and last < first
         # Taking clusters for people changes little if their sizes are alike.
-        is_safe = self.is_named_like_people or fullest.max() <= 2 * fullest.quantile(0.1)
+        is_safe = self.is_called_person or fullest.max() <= 2 * fullest.quantile(0.1)
         return same_rows and some_leave and is_safe

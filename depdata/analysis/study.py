@@ -151,7 +151,7 @@ class Study:
                 is_person = schedule.weigh_alike and level >= self.followed_level
                 has_gaps = schedule.is_repeated and not schedule.is_complete
                 return schedule if has_gaps and not is_person else None
-            if schedule.is_named_like_people:
+            if schedule.is_called_person:
                 break
         return None
 

@@ -190,7 +190,7 @@ def _repeated_rows(study: Study) -> Iterator[Check]:
         return
     unit, own = study.groups[-1], study.schedules[-1]
     if (repeats := len(study.rows) - own.attended) and (
-        own.is_named_like_people or repeats < len(study.rows) / 3
+        own.is_called_person or repeats < len(study.rows) / 3
     ):
         yield Check(
             "Repeated rows",
