@@ -4,7 +4,6 @@ import copy
 import keyword
 import re
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -32,6 +31,8 @@ class Study:
     groups, levels: each level of clustering, the largest first, as its column's name and as each
         row's unit, numbered from 0. `clusters` is the largest level.
     person: the one of `groups` that is a person, False if none is, or None if that was not said.
+    schedules: the visits of each level, if there is a time. `schedule` is that of the person, or
+        else of the smallest units, or of the people with whom those come and go.
     units: for each level, a column of `rows` whose labels do not restart in each larger unit.
     original: the user's name for each column that had to be renamed or renumbered.
     carried: the predictors that were recorded at the first visit only, and copied to the others.
@@ -101,6 +102,7 @@ class Study:
         require_times_own_effect(self.terms, self.rows, self.involves_time, time)
         if estimand.kind == "continuous" and len(pd.unique(self.y)) <= 2:
             raise ValueError(f'{self.outcome} has at most two values. Should kind be "binary"?')
+        self._follow(self.person)
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -113,30 +115,6 @@ class Study:
     @property
     def times(self) -> pd.Series:
         return self.rows[self.current(str(self.time))]
-
-    @cached_property
-    def schedules(self) -> list[Schedule]:
-        """The visits of each level in `groups`. Empty if there is no time."""
-        said = {} if self.person is None else {name: name == self.person for name in self.groups}
-        return [
-            Schedule(level, name, self.times, self.estimand.has_trials, said.get(name))
-            for level, name in zip(self.levels, self.groups, strict=True)
-            if self.time
-        ]
-
-    @cached_property
-    def schedule(self) -> Schedule | None:
-        """The visits of the smallest units, or of the people with whom those come and go."""
-        if not self.time:
-            return None
-        if self.person:
-            return self.schedules[self.groups.index(self.person)]
-        found, *larger = reversed(self.schedules)
-        for schedule in larger:
-            if not (found.follows_people and schedule.decides_attendance_of(found)):
-                break
-            found = schedule
-        return found
 
     @property
     def followed_level(self) -> int:
@@ -156,9 +134,9 @@ class Study:
         return None
 
     def with_person(self, name: str) -> "Study":
+        """The same study, had `person` named this one of `groups`."""
         other = copy.copy(self)
-        other.person = name
-        del other.schedules, other.schedule  # they were cached
+        other._follow(name)
         return other
 
     @property
@@ -170,6 +148,16 @@ class Study:
     def involves_time(self, columns: list[str]) -> bool:
         names = [self.time, *self.time_markers] if self.time else []
         return any(self.current(name) in columns for name in names)
+
+    def _follow(self, person: str | Literal[False] | None) -> None:
+        said = {} if person is None else {name: name == person for name in self.groups}
+        self.person = person
+        self.schedules: list[Schedule] = [
+            Schedule(level, name, self.times, self.estimand.has_trials, said.get(name))
+            for level, name in zip(self.levels, self.groups, strict=True)
+            if self.time
+        ]
+        self.schedule = _followed(self.schedules, person) if self.time else None
 
     def _code_binary_outcome(self, code: str, event: Any) -> None:
         if _is_column(code) and not self.estimand.has_trials:
@@ -242,6 +230,17 @@ class Study:
 def in_formula(name: str) -> str:
     """A column's name as a formula needs it."""
     return name if name.isidentifier() and not keyword.iskeyword(name) else f"Q({name!r})"
+
+
+def _followed(schedules: list[Schedule], person: str | Literal[False] | None) -> Schedule:
+    if person:
+        return next(schedule for schedule in schedules if schedule.name == person)
+    found, *larger = reversed(schedules)
+    for schedule in larger:
+        if not (found.follows_people and schedule.decides_attendance_of(found)):
+            break
+        found = schedule
+    return found
 
 
 def _checked_arguments(groups: Any, time: Any, references: Any, person: Any) -> list[str]:
