@@ -82,6 +82,5 @@ def analyse(
     refuse_matched_sets(study)
     ordinary = MarginalFit(study.design, estimand.family, estimand.has_trials)
     choice = choose_model(study, ordinary)
-    result = Analysis(study, choice, ordinary)
     require_person(study, choice, ordinary)
-    return result
+    return Analysis(study, choice, ordinary)

@@ -17,8 +17,7 @@ from depdata.analysis.study_checks import run_checks
 from depdata.spellings import as_typed
 from depdata.stats.glmm_result import Summary
 from depdata.stats.marginal_model import MarginalFit
-from depdata.stats.robust import hotelling_test, intervals, sandwich_table
-from depdata.stats.sandwich import Sandwich
+from depdata.stats.robust import hotelling_test, intervals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,8 +47,7 @@ class Analysis:
     def __init__(self, study: Study, choice: Choice, ordinary: MarginalFit) -> None:
         self._study, self._choice, self._ordinary = study, choice, ordinary
         self.data = study.data
-        self._sandwich = Sandwich(choice.fit.working_fit(choice.drop_out), study.clusters)
-        self.coefficients = sandwich_table(self._sandwich, calibrate=True)
+        self.coefficients = choice.tests
         self._require_replication()
         self.table = intervals(self.coefficients, ratios=study.estimand.is_ratio)
         if study.estimand.family == "binomial" and not study.terms:
@@ -58,8 +56,7 @@ class Analysis:
 
     @cached_property
     def checks(self) -> pd.DataFrame:
-        study, choice = self._study, self._choice
-        return run_checks(study, choice, self._ordinary, self._sandwich, self.coefficients)
+        return run_checks(self._study, self._choice, self._ordinary)
 
     @cached_property
     def methods(self) -> Paragraph:
@@ -75,7 +72,7 @@ class Analysis:
         Returns:
             A DataFrame of text. The intercept is left out, unless it is all that there is.
         """
-        study, rows = self._study, {}
+        study, sandwich, rows = self._study, self._choice.sandwich, {}
         ratio = study.estimand.is_ratio
         if not study.terms:
             overall = wording.with_interval(self.table.iloc[0, :3], ratio)
@@ -87,7 +84,7 @@ class Analysis:
                 rows[names[k]] = [*wording.with_interval(limits, ratio), wording.p_text(p)]
             if len(term.coefficients) > 1 and not wording.partners(study, term):
                 try:
-                    p = wording.p_text(hotelling_test(self._sandwich, term.coefficients)["p"])
+                    p = wording.p_text(hotelling_test(sandwich, term.coefficients)["p"])
                 except ValueError:
                     p = "too few clusters"
                 rows[f"{wording.term_label(study, term)}: joint test"] = ["", "", p]

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,7 @@ from depdata.stats.covariances import estimate_covariance
 from depdata.stats.glmm import fit_glmm
 from depdata.stats.glmm_result import GLMMResult
 from depdata.stats.lmm import NONE_POOLED, Pooled
-from depdata.stats.marginal_model import (
-    Covariance,
-    MarginalFit,
-    whitened,
-    with_intercepts,
-)
+from depdata.stats.marginal_model import Covariance, MarginalFit, whitened, with_intercepts
 from depdata.stats.robust import sandwich_table
 from depdata.stats.sandwich import Sandwich
 from depdata.stats.visit_means import VisitMeans
@@ -39,41 +35,57 @@ LEAVING_P, MOST_SHIFT = 0.005, 0.5
 
 @dataclass(frozen=True)
 class Choice:
-    """A fitted model, and what the methods paragraph and the code need to know about it.
+    """A study's fitted model, its tests, and what the methods paragraph and the code say of it.
 
+    groups: those of the study's that the model has, the largest first.
     covariance: that of the unit that is followed, or None if rows are taken as independent.
-    every_level: whether each larger unit has a random intercept too.
     compared: the covariances among which AIC chose.
+    every_level: whether each larger unit has a random intercept too.
     size_may_matter: whether random intercepts were passed over because of the clusters' sizes.
-    drop_out: whether the covariance stands in for missed visits.
     """
 
+    study: Study
     fit: MarginalFit | GLMMResult
+    groups: list[str]
     covariance: str | None
-    every_level: bool = False
     compared: tuple[str, ...] = ()
+    every_level: bool = False
     size_may_matter: bool = False
-    drop_out: bool = False
 
     @property
     def by_visit_means(self) -> bool:
         """Whether the covariance is that of the means of several rows at each visit."""
         return isinstance(self.fit, MarginalFit) and VisitMeans in map(type, self.fit.parts)
 
+    @property
+    def drop_out(self) -> bool:
+        """Whether the covariance stands in for missed visits."""
+        return bool(self.compared and self.study.schedule and not self.study.schedule.is_complete)
+
+    @cached_property
+    def sandwich(self) -> Sandwich:
+        return Sandwich(self.fit.working_fit(self.drop_out), self.study.clusters)
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """The table of `robust`."""
+        return sandwich_table(self.sandwich, calibrate=True)
+
 
 def choose_model(study: Study, ordinary: MarginalFit) -> Choice:
     """The model for a study, given the regression that takes its rows to be independent."""
     estimand = study.estimand
     if estimand.cluster_specific and estimand.kind != "continuous":
-        return Choice(_generalised_mixed_model(study), "intercept")
+        return Choice(study, _generalised_mixed_model(study), study.groups[-1:], "intercept")
 
     columns = ordinary.columns()
     fitted = _covariances_over_time(study, columns)
     name = min(fitted, key=lambda name: fitted[name].aic, default=None)
     simple = [fitted[name]] if name else []
-    # Those that `simple` leaves out.
-    levels = study.levels[: study.followed_level] if name else study.levels
-    drop_out = bool(name and study.schedule and not study.schedule.is_complete)
+    # `simple` has the unit that is followed. Only visits' means take in the smaller ones too.
+    first = study.followed_level if name else len(study.groups)
+    end = None if name and isinstance(fitted[name], VisitMeans) else first + 1
+    levels = study.levels[:first]
 
     size_may_matter = False
     if levels and (study.terms or estimand.cluster_specific):
@@ -88,10 +100,13 @@ def choose_model(study: Study, ordinary: MarginalFit) -> Choice:
             if not estimand.cluster_specific:
                 size_may_matter = _size_may_matter(study, ordinary, fuller, levels, gains)
             if not size_may_matter:
-                fit = ordinary.refitted(fuller)
-                return Choice(fit, name or "intercept", True, tuple(fitted), drop_out=drop_out)
+                fit, groups = ordinary.refitted(fuller), study.groups[:end]
+                return Choice(
+                    study, fit, groups, name or "intercept", tuple(fitted), every_level=True
+                )
     fit = ordinary.refitted(simple) if simple else ordinary
-    return Choice(fit, name, False, tuple(fitted), size_may_matter, drop_out)
+    groups = study.groups[first:end]
+    return Choice(study, fit, groups, name, tuple(fitted), size_may_matter=size_may_matter)
 
 
 def require_person(study: Study, choice: Choice, ordinary: MarginalFit) -> None:
@@ -102,9 +117,7 @@ def require_person(study: Study, choice: Choice, ordinary: MarginalFit) -> None:
     # though they often differ by chance.
     if isinstance(choice.fit, GLMMResult) or _absence_p(unit, ordinary.columns()) > LEAVING_P:
         return
-    other = choose_model(study.with_person(unit.name), ordinary)
-    sandwich = Sandwich(other.fit.working_fit(other.drop_out), study.clusters)
-    table = sandwich_table(sandwich, calibrate=True)
+    table = choose_model(study.with_person(unit.name), ordinary).tests
     shifts = (table["estimate"] - choice.fit.params).abs() / table["se"]
     if shifts.iloc[1:].max() > MOST_SHIFT:
         smallest = study.groups[-1]
@@ -128,7 +141,7 @@ def between_share(study: Study) -> np.ndarray:
 
 
 def _generalised_mixed_model(study: Study) -> GLMMResult:
-    design = study.design.with_groups(study.current(study.units[-1]))
+    design = study.design.with_groups(study.current(study.units[study.groups[-1]]))
     if study.estimand.kind == "binary":
         return fit_glmm(design, "binomial", NODES)
     poisson = fit_glmm(design, "poisson", NODES)

@@ -40,16 +40,14 @@ def reproducing_code(study: Study, choice: Choice) -> str:
 def _fitting(study: Study, choice: Choice) -> list[str]:
     fit, estimand = choice.fit, study.estimand
     start = [quoted(study.formula), "rows"]
-    units = list(map(study.current, study.units))
-    if choice.compared and not choice.by_visit_means:  # nothing is fitted below the followed unit
-        units = units[: study.followed_level + 1]
-    smallest = quoted(units[-1])
+    units = {name: study.current(study.units[name]) for name in choice.groups}
+    groups = quoted([*units.values()] if len(units) != 1 else units[choice.groups[0]])
     size = study.design.size_column
     size_role = "trials" if estimand.has_trials else "exposure"
     sizes = [f"{size_role}={quoted(size)}"] if size else []
     if isinstance(fit, GLMMResult):
         options = [f'family="{fit.family}"', f"nagq={fit.nagq}", *sizes]
-        return [_call("fit = depdata.glmm", *start, smallest, *options)]
+        return [_call("fit = depdata.glmm", *start, groups, *options)]
     if not fit.parts:
         return [_ordinary_regression(study), "fit = model.fit()"]
 
@@ -59,15 +57,13 @@ def _fitting(study: Study, choice: Choice) -> list[str]:
     is_plain &= len(fit.parts) == 1 and not choice.by_visit_means
     if estimand.kind == "continuous" and is_plain:
         slope = [f"re_formula={quoted('~' + in_formula(time))}"] * (choice.covariance == "slope")
-        model = _call("model = smf.mixedlm", *start, f"groups={smallest}", *slope)
+        model = _call("model = smf.mixedlm", *start, f"groups={groups}", *slope)
         return [model, 'fit = model.fit(method=["bfgs", "powell"])']
     options = [f'family="{fit.family}"', f'covariance="{choice.covariance}"']
     if choice.by_visit_means or choice.covariance != "intercept":
         options.append(f"time={quoted(time)}")
     if choice.by_visit_means:
-        options.append(f"person={quoted(units[study.followed_level])}")
-    modelled = units if choice.every_level else units[study.followed_level :]
-    groups = quoted(modelled) if modelled[1:] else smallest
+        options.append(f"person={quoted(units[study.groups[study.followed_level]])}")
     return [_call("fit = depdata.marginal", *start, groups, *options, *sizes)]
 
 

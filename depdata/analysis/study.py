@@ -33,7 +33,7 @@ class Study:
     person: the one of `groups` that is a person, False if none is, or None if that was not said.
     schedules: the visits of each level, if there is a time. `schedule` is that of the person, or
         else of the smallest units, or of the people with whom those come and go.
-    units: for each level, a column of `rows` whose labels do not restart in each larger unit.
+    units: for each of `groups`, a column of `rows` whose labels do not restart in each larger unit.
     original: the user's name for each column that had to be renamed or renumbered.
     carried: the predictors that were recorded at the first visit only, and copied to the others.
     y, sizes: each row's outcome, and its denominator or person-time, which is 1 if none is given.
@@ -196,13 +196,13 @@ class Study:
             self.person = next((self.groups[k] for k in useful if counts[k] == people), False)
         self.groups = [self.groups[k] for k in useful]
         self.levels = [self.levels[k] for k in useful]
-        self.units = self.groups.copy()
+        self.units = {name: name for name in self.groups}
         for k, (name, level) in enumerate(zip(self.groups, self.levels, strict=True)):
             if self.rows[name].nunique() <= level.max():
-                self.units[k] = f"{name}_number"
-                self.original[self.units[k]] = name
+                self.units[name] = f"{name}_number"
+                self.original[self.units[name]] = name
                 code = f"rows.groupby({quoted(self.groups[: k + 1])}, observed=True).ngroup()"
-                self.preparation.set(self.units[k], level, code)
+                self.preparation.set(self.units[name], level, code)
 
     def _add_time(self) -> bool:
         if self.time is None or self.time in self.predictors or self.rows[self.time].nunique() == 1:

@@ -19,17 +19,15 @@ from depdata.stats.whitening import cluster_totals
 FEW_EVENTS = 10
 
 
-def run_checks(
-    study: Study, choice: Choice, ordinary: MarginalFit, sandwich: Sandwich, tests: pd.DataFrame
-) -> pd.DataFrame:
+def run_checks(study: Study, choice: Choice, ordinary: MarginalFit) -> pd.DataFrame:
     """The `verdict` and `finding` of each check that applies."""
     names = wording.coefficient_labels(study) if study.terms else ["the estimate"]
-    df = tests["df"].to_numpy()
+    df = choice.tests["df"].to_numpy()
     shown = list(range(1 if study.terms else 0, len(names)))
     marginal = choice.fit if isinstance(choice.fit, MarginalFit) else ordinary
     checks = [
         _degrees_of_freedom(names, df, shown),
-        _influence(study, sandwich, names, df, shown),
+        _influence(study, choice.sandwich, names, df, shown),
         _rows_left_out(study),
         *time_checks(study, marginal, names),
         *_within_and_between(study, marginal, names),
@@ -180,7 +178,7 @@ def _zero_outside_data(study: Study) -> Iterator[Check]:
 
 
 def _nesting(study: Study) -> Iterator[Check]:
-    if (smallest := study.units[-1]) in study.original:
+    if (smallest := study.units[study.groups[-1]]) in study.original:
         units = study.rows[[study.current(study.groups[-1]), smallest]].drop_duplicates()
         repeated = units.iloc[:, 0].value_counts() > 1
         yield Check(

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 import patsy
 
-from depdata.stats.arguments import require_column
 from depdata.stats.covariances import RandomEffects, Unstructured, estimate_covariance
 from depdata.stats.design import Design
 from depdata.stats.estimable import orthonormal_basis, refuse_separation, require_clusters
@@ -103,7 +102,6 @@ def nested_clusters(rows: pd.DataFrame, names: list[str]) -> list[np.ndarray]:
     """Each row's unit at each level, numbered from 0. Labels may restart in each larger unit."""
     levels: list[np.ndarray] = []
     for name in names:
-        require_column(name, rows)
         codes, labels = pd.factorize(rows[name], sort=True)
         if levels:
             codes = np.unique(levels[-1] * len(labels) + codes, return_inverse=True)[1]

@@ -119,9 +119,9 @@ def _sandwich_of(fit: Any, groups: Any, drop_out: bool = False) -> Sandwich:
     require_clusters(clusters.max() + 1)
     sandwich = Sandwich(working, clusters)
     # A cluster with no events has an infinite fixed effect, which harms no other term.
-    inflation = np.sum(sandwich.contrasts**2, axis=1) * np.sum(working.x**2, axis=0)
-    vanishing = np.sum(working.x**2, axis=0) < 1e-4
-    if any(map(sandwich.is_estimable, sandwich.contrasts[vanishing | (inflation > 1e6)])):
+    squares = np.sum(working.x**2, axis=0)
+    inflation = np.sum(sandwich.contrasts**2, axis=1) * squares
+    if any(map(sandwich.is_estimable, sandwich.contrasts[(squares < 1e-4) | (inflation > 1e6)])):
         refuse_infinite_estimates(fit)
     return sandwich
 
