@@ -88,19 +88,19 @@ def _clustering(study: Study) -> list[str]:
 
 
 def _model(study: Study, choice: Choice) -> str:
-    fit, unit, estimand = choice.fit, study.groups[-1], study.estimand
+    fit, estimand = choice.fit, study.estimand
     regression = REGRESSIONS[estimand.measure]
     offset = ""
     if estimand.size and estimand.family == "poisson":
         offset = f", with the logarithm of {estimand.size} as an offset"
     if isinstance(fit, GLMMResult):
         return (
-            f"a {TITLES[fit.family]} mixed model with a random intercept for {unit} (adaptive "
-            f"quadrature, {fit.nagq} nodes){offset}"
+            f"a {TITLES[fit.family]} mixed model with a random intercept for {study.groups[-1]} "
+            f"(adaptive quadrature, {fit.nagq} nodes){offset}"
         )
     if choice.covariance is None:
         return f"{regression} (GEE with an independence working correlation){offset}"
-    unit = study.groups[study.followed_level] if choice.by_visit_means else unit
+    unit = study.groups[study.followed_level] if choice.by_visit_means else choice.groups[-1]
     structure = {
         "intercept": f"a random intercept for {unit}",
         "slope": f"a random intercept and a random slope in {study.time} for {unit}",
@@ -108,8 +108,7 @@ def _model(study: Study, choice: Choice) -> str:
     }[choice.covariance]
     if choice.by_visit_means:
         structure += f", fitted to the mean of its rows at each {study.time}"
-    if len(fit.parts) > 1:
-        larger = study.groups[: study.groups.index(unit)]
+    if larger := choice.groups[: choice.groups.index(unit)]:
         structure += f", and a random intercept for {' and '.join(larger)}"
     if estimand.kind == "continuous":
         return f"a linear mixed model (REML) with {structure}"

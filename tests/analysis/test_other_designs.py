@@ -485,10 +485,12 @@ def test_a_persons_cases_out_of_n_need_a_row_each():
 
 
 @pytest.mark.parametrize("groups", [["id", "tooth"], ["site", "id", "tooth"]])
-def test_the_code_follows_a_named_person_who_missed_no_visit(groups):
+def test_the_code_and_the_methods_follow_a_named_person_who_missed_no_visit(groups):
     data = teeth(np.random.default_rng(1), 12)
     data = data[data.groupby("id")["visit"].transform("nunique") == data["visit"].nunique()]
     data = data.assign(tooth=data.groupby(["id", "visit"]).cumcount(), site=data["id"] % 12)
     result = analyse("y ~ arm * visit", data, groups, time="visit", person="id")
     exec(result.code, made := {"data": data})
     pd.testing.assert_frame_equal(made["table"], result.table, atol=1e-3)
+    assert "(REML) with a random intercept for id" in result.methods
+    assert "for tooth" not in result.methods
