@@ -37,6 +37,7 @@ def robust(
     Returns:
         A DataFrame by term with `estimate`, `se`, `df`, `t` and `p`, on the model's own scale.
         A term that rests on one cluster, such as a cluster's fixed effect, has only an estimate.
+        One that is exactly 0 in every cluster has an `se` of 0 and a `p` of 1.
 
     Example:
         >>> import depdata
@@ -133,8 +134,11 @@ def sandwich_table(sandwich: Sandwich, calibrate: bool) -> pd.DataFrame:
         if sandwich.is_estimable(contrast):
             both = sandwich.calibrated(contrast) if calibrate else (1, sandwich.df(contrast))
             factors[k], df[k] = both
-    errors = np.sqrt(factors * sandwich.covariance.diagonal())
-    return t_table(sandwich.fit.names, sandwich.fit.params, errors, df)
+    params, variances = sandwich.fit.params, sandwich.covariance.diagonal()
+    is_zero = params**2 + variances < 2 * sandwich.rounding.diagonal()
+    errors = np.sqrt(factors * variances)
+    table = t_table(sandwich.fit.names, np.where(is_zero, 0, params), errors, df)
+    return table.assign(se=errors * ~is_zero) if is_zero.any() else table
 
 
 def hotelling_test(sandwich: Sandwich, chosen: list[int]) -> pd.Series:

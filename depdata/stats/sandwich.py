@@ -17,6 +17,7 @@ from depdata.stats.whitening import WorkingFit, cluster_totals
 
 FULL_LEVERAGE = 1 - 1e-8
 NUMBERS_AT_ONCE = 1_000_000
+ROUNDING = 1e-7  # of the standard error that the fit's own model gives
 # Below this, a t distribution can be far from the true one (Tipton, 2015).
 FEW_DF = 4
 # A calibrated 95% interval misses at least this often when the working model is true.
@@ -44,7 +45,10 @@ class Sandwich:
         else:
             self.scores = cluster_totals(fit.scores, clusters) @ self.contrasts
         self.influence = self._adjusted(self.scores) @ self.contrasts.T
-        self.covariance = self.influence.T @ self.influence
+        # Without this floor, an effect that is 0 in every cluster is tested against rounding error.
+        scale = np.mean(fit.residuals**2) if len(fit.residuals) else 1
+        self.rounding = ROUNDING**2 * scale * self.contrasts @ self.contrasts.T
+        self.covariance = self.influence.T @ self.influence + self.rounding
 
     def is_estimable(self, contrast: np.ndarray) -> bool:
         """False if the contrast rests on one cluster, whose own variation nothing can show."""

@@ -412,3 +412,18 @@ def test_the_printed_code_runs_with_months_and_bands():
     result = analyse("y ~ x + band", data, "cluster", kind="continuous", time="month")
     assert "month: 1970-02 vs 1970-01" in result.report().index
     assert_reproduced(result)
+
+
+def unchanging(data):
+    """Each person's first blood pressure, at all of their visits."""
+    first = data.groupby("id")["sbp_mmhg"].transform("first")
+    return data.assign(sbp_mmhg=first, high=1 * (first > 130))
+
+
+@pytest.mark.parametrize(("outcome", "null"), [("sbp_mmhg", 0), ("high", 1)])
+def test_an_outcome_that_never_changes_has_no_effect_of_time(outcome, null):
+    result = analyse(f"{outcome} ~ arm", unchanging(VISITS), "id", time="visit")
+    assert result.table.filter(like="visit", axis=0).to_numpy().tolist() == [[null] * 3 + [1]] * 3
+    assert result.report().loc["visit: joint test", "p"] == "1.000"
+    assert looks(result) == {}
+    assert_reproduced(result)

@@ -333,3 +333,15 @@ def test_a_known_cluster_under_another_type_is_not_taken_for_a_new_one():
     fit = depdata.glmm("referred ~ age", clinics, "clinic_id")
     with pytest.raises(ValueError, match="numbers in one table and text in the other"):
         fit.predict(clinics.astype({"clinic_id": str}), cluster_effects=True)
+
+
+@pytest.mark.parametrize("change", [0, 2])
+def test_rounding_error_is_not_tested_when_everyone_changes_alike(change):
+    person, visit = np.indices((50, 3)).reshape(2, -1)
+    y = np.random.default_rng(0).normal(130, 10, 50)[person] + change * (visit == 2)
+    fit = smf.ols("y ~ C(visit)", pd.DataFrame({"id": person, "visit": visit, "y": y})).fit()
+    table = depdata.robust(fit, "id")
+    assert table.loc["C(visit)[T.1]", ["estimate", "se", "t", "p"]].tolist() == [0, 0, 0, 1]
+    p = 0 if change else 1
+    assert table.loc["C(visit)[T.2]", ["estimate", "p"]].tolist() == approx([change, p])
+    assert depdata.joint_test(fit, "C(visit)", "id")["p"] == approx(p)
