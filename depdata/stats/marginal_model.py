@@ -215,10 +215,11 @@ class MarginalFit:
         for _ in range(MAX_STEPS):
             columns = whitened(self.columns(), self.parts)
             x = columns[:, PREDICTORS] @ basis
-            step = basis @ np.linalg.lstsq(x.T @ x, columns[:, RESIDUALS] @ x, rcond=None)[0]
-            if self.family == "gaussian":
+            if self.family == "gaussian":  # no later step restores the digits that x.T @ x loses
+                step = basis @ np.linalg.lstsq(x, columns[:, RESIDUALS], rcond=None)[0]
                 self._coefficients = self._coefficients + step
                 return
+            step = basis @ np.linalg.lstsq(x.T @ x, columns[:, RESIDUALS] @ x, rcond=None)[0]
             longest = np.abs(design.x @ step).max()
             self._coefficients = self._coefficients + step / max(1, longest / LONGEST_STEP)
             if converged := longest < 1e-7:
