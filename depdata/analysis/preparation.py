@@ -1,6 +1,7 @@
 """Mend and code a study's columns, and keep the lines of pandas that do the same."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ class Preparation:
         for name, column in self.rows.items():
             is_text = column.dtype.kind == "O" and column.dtype != "category"
             if is_text and (changes := respellings(column)):
-                self.set(name, column.replace(changes), f"{_column(name)}.replace({changes})")
+                code = f"{_column(name)}.replace({quoted(changes)})"
+                self.set(name, column.replace(changes), code)
 
     def set(self, name: str, values: Any, code: str) -> None:
         self.rows[name] = values
@@ -127,8 +129,15 @@ def quoted(value: Any) -> str:
     """A value as Python code, in the double quotation marks that the book uses."""
     if isinstance(value, list):
         return f"[{', '.join(map(quoted, value))}]"
-    if isinstance(value, pd.Timestamp | pd.Timedelta | pd.Period | pd.Interval):
-        return f"pd.{value!r}".replace("'", '"')
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{quoted(k)}: {quoted(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, pd.Interval):
+        return f'pd.Interval({quoted(value.left)}, {quoted(value.right)}, closed="{value.closed}")'
+    if isinstance(value, pd.Timestamp | pd.Timedelta | pd.Period | Decimal):
+        module = "decimal" if isinstance(value, Decimal) else "pd"
+        return f"{module}.{value!r}".replace("'", '"')
+    if isinstance(value, np.integer | float):  # a band from pd.cut may end at infinity
+        return str(value).replace("inf", "np.inf")
     code = repr(value)
     return f'"{code[1:-1]}"' if isinstance(value, str) and '"' not in code else code
 

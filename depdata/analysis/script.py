@@ -2,12 +2,19 @@
 
 import re
 
+import pandas as pd
+from pandas.api.types import infer_dtype
+
 from depdata.analysis.choosing import Choice
 from depdata.analysis.preparation import quoted
 from depdata.analysis.study import Study, in_formula
+from depdata.analysis.wording import factor_label
+from depdata.stats.covariances import RandomEffects
 from depdata.stats.glmm_result import GLMMResult
 
 IMPORTS = {
+    "datetime": "import datetime",
+    "decimal": "import decimal",
     "np": "import numpy as np",
     "pd": "import pandas as pd",
     "sm": "import statsmodels.api as sm",
@@ -49,22 +56,36 @@ def _fitting(study: Study, choice: Choice) -> list[str]:
         options = [f'family="{fit.family}"', f"nagq={fit.nagq}", *sizes]
         return [_call("fit = depdata.glmm", *start, groups, *options)]
     if not fit.parts:
-        return [_ordinary_regression(study), "fit = model.fit()"]
+        return [*_dates_as_categories(study), _ordinary_regression(study), "fit = model.fit()"]
 
     time = study.current(study.time or "")
-    # MixedLM has no unstructured covariance, and can fail at a variance of 0.
-    is_plain = choice.covariance != "unstructured" and not any(part.singular for part in fit.parts)
-    is_plain &= len(fit.parts) == 1 and not choice.by_visit_means
+    # MixedLM fits random effects at one level, and can fail at a variance of 0.
+    part, *larger = fit.parts
+    is_plain = isinstance(part, RandomEffects) and not (larger or part.singular)
     if estimand.kind == "continuous" and is_plain:
+        labels = study.rows[units[choice.groups[0]]]
+        if infer_dtype(labels.tolist()).startswith("mixed"):  # MixedLM sorts them
+            groups = f"pd.factorize(rows[{groups}])[0]"
         slope = [f"re_formula={quoted('~' + in_formula(time))}"] * (choice.covariance == "slope")
         model = _call("model = smf.mixedlm", *start, f"groups={groups}", *slope)
-        return [model, 'fit = model.fit(method=["bfgs", "powell"])']
+        return [*_dates_as_categories(study), model, 'fit = model.fit(method=["bfgs", "powell"])']
     options = [f'family="{fit.family}"', f'covariance="{choice.covariance}"']
     if choice.by_visit_means or choice.covariance != "intercept":
         options.append(f"time={quoted(time)}")
     if choice.by_visit_means:
         options.append(f"person={quoted(units[study.groups[study.followed_level]])}")
     return [_call("fit = depdata.marginal", *start, groups, *options, *sizes)]
+
+
+def _dates_as_categories(study: Study) -> list[str]:
+    """statsmodels cannot read dates with a time zone, and names Python's own in another way."""
+    names = {factor_label(study, code) for term in study.terms for code in term.factors}
+    return [
+        f"rows[{quoted(name)}] = pd.Categorical(rows[{quoted(name)}].tolist())"
+        for name, column in study.rows.items()
+        if study.original.get(name, name) in names
+        if isinstance(column.dtype, pd.DatetimeTZDtype) or infer_dtype(column) == "datetime"
+    ]
 
 
 def _ordinary_regression(study: Study) -> str:

@@ -1,10 +1,12 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
 
 import depdata
-from tests.support.study_designs import DESIGNS, looks
+from tests.support.study_designs import DESIGNS, looks, trial
 
 CLINICS, VISITS = depdata.load_clinics(), depdata.load_visits()
 NAMED = {design.name: design for design in DESIGNS}
@@ -427,3 +429,63 @@ def test_an_outcome_that_never_changes_has_no_effect_of_time(outcome, null):
     assert result.report().loc["visit: joint test", "p"] == "1.000"
     assert looks(result) == {}
     assert_reproduced(result)
+
+
+def test_the_printed_code_holds_if_the_outcome_changes_only_by_rounding():
+    data = unchanging(VISITS).where(VISITS.notna())
+    data["sbp_mmhg"] += np.random.default_rng(0).normal(0, 1e-6, len(data))
+    result = analyse("sbp_mmhg ~ arm * visit", data, "id", time="visit")
+    arms = data.groupby("id").first().groupby("arm")["sbp_mmhg"].mean()
+    assert result.table["estimate"].iloc[1] == approx(arms.diff().iloc[1], rel=1e-4)
+    with pytest.warns(UserWarning, match="The result here is for the optimum"):
+        assert_reproduced(result)
+
+
+DAYS = pd.Timestamp("2024-01-01") + pd.to_timedelta(30 * VISITS["visit"], "D")
+TIMES = {
+    "time zone": DAYS.dt.tz_localize("Europe/London"),
+    "datetime": pd.Series([day.to_pydatetime() for day in DAYS], dtype=object),
+    "date": DAYS.dt.date,
+    "decimal": VISITS["visit"].map(Decimal),
+    "open band": pd.cut(VISITS["visit"], [-np.inf, 3, 9, 15, np.inf]),
+    "band of dates": pd.cut(DAYS, 4),
+}
+
+
+@pytest.mark.parametrize("outcome", ["sbp_mmhg", "adherent"])
+@pytest.mark.parametrize("has_reference", [False, True])
+@pytest.mark.parametrize("stored", TIMES)
+def test_the_printed_code_runs_however_times_are_stored(stored, has_reference, outcome):
+    def analysed(times):
+        data = VISITS.assign(visit=times).groupby("id").filter(lambda d: d.notna().all(axis=None))
+        references = {"visit": times[1]} if has_reference else {}
+        return analyse(f"{outcome} ~ arm", data, "id", time="visit", references=references)
+
+    result = analysed(TIMES[stored])
+    assert result.table.to_numpy() == approx(analysed(VISITS["visit"]).table.to_numpy())
+    assert_reproduced(result)
+
+
+@pytest.mark.parametrize("stored", [object, "category"])
+def test_the_printed_code_runs_with_ids_that_are_numbers_and_text(stored):
+    numbers = pd.Series(pd.factorize(VISITS["id"])[0], dtype=object)
+    data = VISITS.assign(id=numbers.where(numbers % 2 == 0, VISITS["id"]).astype(stored))
+    result, plain = (
+        analyse("sbp_mmhg ~ arm * visit", d, "id", time="visit") for d in (data, VISITS)
+    )
+    pd.testing.assert_frame_equal(result.table, plain.table)
+    assert "smf.mixedlm" in result.code
+    assert_reproduced(result)
+
+
+@pytest.mark.parametrize(
+    ("count", "ticks"), [(4, "1 2 3 4"), (12, "3 6 9 12"), (200, "0 50 100 150 200")]
+)
+def test_equal_clusters_are_plotted_by_rank_on_whole_number_ticks(count, ticks):
+    data = trial(np.random.default_rng(0), 0.5, count)
+    figure = analyse("y ~ x", data, "cluster", kind="continuous").cluster_plots()
+    ax, means = figure.axes[0], data.groupby("cluster")["y"].mean()
+    assert ax.lines[0].get_xydata() == approx(np.c_[means.rank(), means])
+    low, high = ax.get_xlim()
+    shown = [t.get_text() for t in ax.get_xticklabels() if low <= t.get_position()[0] <= high]
+    assert shown == ticks.split()
