@@ -21,7 +21,7 @@ class Preparation:
         self.rows = data[columns].copy()
         self.code = [f"columns = {quoted(columns)}", "rows = data[columns].copy()"]
         for name, column in self.rows.items():
-            is_text = column.dtype.kind == "O" and column.dtype != "category"
+            is_text = column.infer_objects().dtype.kind == "O" and column.dtype != "category"
             if is_text and (changes := respellings(column)):
                 code = f"{_column(name)}.replace({quoted(changes)})"
                 self.set(name, column.replace(changes), code)
