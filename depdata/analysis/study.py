@@ -103,6 +103,7 @@ class Study:
         if estimand.kind == "continuous" and len(pd.unique(self.y)) <= 2:
             raise ValueError(f'{self.outcome} has at most two values. Should kind be "binary"?')
         self._follow(self.person)
+        self._require_change_or_full_attendance()
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -158,6 +159,18 @@ class Study:
             if self.time
         ]
         self.schedule = _followed(self.schedules, person) if self.time else None
+
+    def _require_change_or_full_attendance(self) -> None:
+        """Otherwise any trend would show only who left."""
+        visits = self.schedule
+        if not (visits and visits.follows_people and visits.is_repeated) or visits.is_complete:
+            return
+        if pd.Series(self.y / self.sizes).groupby(visits.units).nunique().max() == 1:
+            raise ValueError(
+                f"{self.outcome} is the same in every row of each {visits.name}, so there is no "
+                f"change over {self.time} to estimate. If it was measured once, keep one row for "
+                f"each {visits.name}. If it should change, check how the table was merged."
+            )
 
     def _code_binary_outcome(self, code: str, event: Any) -> None:
         if _is_column(code) and not self.estimand.has_trials:

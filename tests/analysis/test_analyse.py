@@ -431,6 +431,13 @@ def test_an_outcome_that_never_changes_has_no_effect_of_time(outcome, null):
     assert_reproduced(result)
 
 
+@pytest.mark.parametrize("outcome", ["sbp_mmhg", "high"])
+def test_an_outcome_that_never_changes_is_refused_after_drop_out(outcome):
+    data = unchanging(VISITS).query("not (high and visit > 6 and arm == 'control')")
+    with pytest.raises(ValueError, match="is the same in every row of each id"):
+        analyse(f"{outcome} ~ arm * visit", data, "id", time="visit")
+
+
 def test_the_printed_code_holds_if_the_outcome_changes_only_by_rounding():
     data = unchanging(VISITS).where(VISITS.notna())
     data["sbp_mmhg"] += np.random.default_rng(0).normal(0, 1e-6, len(data))
