@@ -87,7 +87,7 @@ class Analysis:
                     p = wording.p_text(hotelling_test(sandwich, term.coefficients)["p"])
                 except ValueError:
                     p = "too few clusters"
-                rows[f"{wording.term_label(study, term)}: joint test"] = ["", "", p]
+                rows[wording.joint_test_label(study, term)] = ["", "", p]
         columns = [study.estimand.measure_name, "95% CI", "p"]
         return pd.DataFrame.from_dict(rows, "index", columns=columns)
 
@@ -161,7 +161,10 @@ class Analysis:
 
 
 def _values(column: pd.Series, is_cluster: bool) -> str:
-    counts = column.value_counts().sort_index()
+    counts = column.value_counts()
+    counts = counts.sort_index(
+        key=(lambda labels: labels.map(str)) if counts.index.dtype == object else None
+    )
     if is_cluster or (len(counts) > 5 and column.dtype.kind not in "iuf"):
         return f"{len(counts):,} labels"
     if len(counts) > 5:

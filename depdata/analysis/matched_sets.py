@@ -16,8 +16,7 @@ MANY = 10  # cases and controls in a set, as in a whole centre, which needs no c
 def refuse_matched_sets(study: Study) -> None:
     """Raise ValueError if the design, and not chance, decided how many cases each set has."""
     estimand = study.estimand
-    is_repeated = study.schedule and study.schedule.is_repeated
-    if estimand.kind != "binary" or estimand.has_trials or is_repeated or not study.terms:
+    if estimand.kind != "binary" or estimand.has_trials or not study.terms or _runs_one_way(study):
         return
     if study.event is None:  # the outcome is an expression
         cases = pd.Series(study.y).groupby(study.levels[-1])
@@ -34,7 +33,19 @@ def refuse_matched_sets(study: Study) -> None:
             unit = study.groups[-1]
             raise ValueError(
                 f"Nearly every {unit} has the same number, or share, of cases, as in a matched "
-                "case-control study. GEE and mixed models give the wrong odds ratio for that "
-                "design. Use conditional logistic regression, with no intercept: "
+                "case-control or case-crossover study. GEE and mixed models give the wrong odds "
+                "ratio for that design. Use conditional logistic regression, with no intercept: "
                 f"sm.ConditionalLogit(outcome, predictors, groups=data[{quoted(unit)}]).fit()."
             )
+
+
+def _runs_one_way(study: Study) -> bool:
+    """Whether the outcome only rises over visits, or only falls, as with a first event or a cure.
+
+    Then nearly everyone may have one case with no matching.
+    """
+    if not ((schedule := study.schedule) and schedule.is_repeated):
+        return False
+    means = pd.Series(study.y).groupby([schedule.units, schedule.visits]).mean()
+    steps = means.groupby(level=0).diff()
+    return min((steps > 0).sum(), (steps < 0).sum()) <= (1 - NEARLY_ALL) * schedule.unit_count

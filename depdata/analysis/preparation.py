@@ -20,6 +20,9 @@ class Preparation:
             require_column(name, data)
         self.rows = data[columns].copy()
         self.code = [f"columns = {quoted(columns)}", "rows = data[columns].copy()"]
+        if {*data.index.names} & {*columns}:  # pandas could not tell which of the two is meant
+            self.rows = self.rows.reset_index(drop=True)
+            self.code.append("rows = rows.reset_index(drop=True)")
         for name, column in self.rows.items():
             is_text = column.infer_objects().dtype.kind == "O" and column.dtype != "category"
             if is_text and (changes := respellings(column)):
@@ -43,7 +46,9 @@ class Preparation:
             return []
         stored = self.rows[time].dtype
         is_ordered = stored.kind in "iufmM" or getattr(stored, "ordered", False)
-        rows = self.rows.sort_values(time, kind="stable") if is_ordered else self.rows
+        rows = self.rows
+        if is_ordered:  # beside a form that repeats, the first row has no time
+            rows = rows.sort_values(time, kind="stable", na_position="first")
         # A screening visit, with no outcome, may come before the one that has the arm.
         is_measured = rows.drop(columns=predictors).notna().all(axis=1)
         people = [rows[name].to_numpy() for name in groups]

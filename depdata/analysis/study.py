@@ -3,6 +3,7 @@
 import copy
 import keyword
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -242,7 +243,9 @@ class Study:
 
 def in_formula(name: str) -> str:
     """A column's name as a formula needs it."""
-    return name if name.isidentifier() and not keyword.iskeyword(name) else f"Q({name!r})"
+    # In a bare name, Python would replace a letter such as the µ of µg with its Greek twin.
+    is_plain = name.isidentifier() and unicodedata.is_normalized("NFKC", name)
+    return name if is_plain and not keyword.iskeyword(name) else f"Q({name!r})"
 
 
 def _followed(schedules: list[Schedule], person: str | Literal[False] | None) -> Schedule:

@@ -4,6 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Iterable
+from itertools import combinations
 
 from depdata.analysis.study import Study
 from depdata.spellings import as_typed
@@ -27,6 +28,19 @@ def coefficient_labels(study: Study) -> list[str]:
 def term_label(study: Study, term: FormulaTerm) -> str:
     """A term in words, such as "arm × visit"."""
     return " × ".join(factor_label(study, code) for code in term.factors)
+
+
+def joint_test_label(study: Study, term: FormulaTerm) -> str:
+    """What a term's coefficients hold. They take in any simpler term that the formula lacks."""
+    numbers = {code for code, categories in term.factors.items() if categories is None}
+    present = [set(other.factors) for other in study.terms]
+    held = [
+        " × ".join(factor_label(study, code) for code in codes)
+        for size in range(1, len(term.factors))
+        for codes in combinations(term.factors, size)
+        if numbers <= set(codes) and set(codes) not in present
+    ]
+    return f"{', '.join([*held, term_label(study, term)])}: joint test"
 
 
 def factor_label(study: Study, code: str) -> str:

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -23,6 +23,8 @@ class Formula(NamedTuple):
 @lru_cache
 def parse(formula: str) -> Formula:
     """Split a formula into its outcome and its terms."""
+    if "~" in formula:
+        _refuse_bare_arithmetic(formula.partition("~")[0].strip())
     try:
         model = patsy.ModelDesc.from_formula(formula)
     except patsy.PatsyError as error:
@@ -35,6 +37,17 @@ def parse(formula: str) -> Formula:
             'For no predictors, write "referred ~ 1".'
         )
     return Formula(outcomes[0], terms)
+
+
+def _refuse_bare_arithmetic(outcome: str) -> None:
+    """patsy reads `after - before` as a list of terms, and so as `after` alone."""
+    with suppress(SyntaxError):
+        sign = getattr(ast.parse(outcome, mode="eval").body, "op", None)
+        if isinstance(sign, ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow | ast.USub):
+            raise ValueError(
+                "A formula has one outcome, and does arithmetic only inside I(). To compute the "
+                f'outcome, write "I({outcome}) ~" and then the predictors.'
+            )
 
 
 def columns_named(codes: Iterable[str], data: pd.DataFrame) -> dict[str, None]:

@@ -1,4 +1,6 @@
+import re
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -496,3 +498,70 @@ def test_equal_clusters_are_plotted_by_rank_on_whole_number_ticks(count, ticks):
     low, high = ax.get_xlim()
     shown = [t.get_text() for t in ax.get_xticklabels() if low <= t.get_position()[0] <= high]
     assert shown == ticks.split()
+
+
+@pytest.mark.parametrize(
+    ("terms", "held"),
+    [
+        ("arm * C(visit)", "arm × visit"),
+        ("arm + arm:C(visit)", "visit, arm × visit"),
+        ("arm + arm:visit", "visit, arm × visit"),
+        ("arm:C(visit)", "arm, visit, arm × visit"),
+        ("C(visit) + treated:C(visit)", "treated, treated × visit"),
+    ],
+)
+def test_a_joint_test_names_all_that_it_tests(terms, held):
+    data = VISITS.assign(treated=1 * (VISITS["arm"] == "intervention"))
+    report = analyse(f"sbp_mmhg ~ {terms}", data, "id", time="visit").report()
+    assert report.index[-1] == f"{held}: joint test"
+
+
+@pytest.mark.parametrize("outcome", ["sbp - age", "(sbp - 120)", "sbp**2", "sbp + 1", "sbp / age"])
+def test_bare_arithmetic_in_the_outcome_is_refused(outcome):
+    for fit in depdata.marginal, partial(analyse, kind="continuous"):
+        with pytest.raises(ValueError, match=re.escape(f'"I({outcome}) ~"')):
+            fit(f"{outcome} ~ smoker", CLINICS, "clinic_id")
+
+
+def weeks_with_one_case(case_week):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"id": np.repeat(range(80), 4), "week": np.tile(range(4), 80)})
+    return data.assign(case=1 * (data["week"] == case_week[data["id"]]), x=rng.normal(size=320))
+
+
+def test_a_case_crossover_study_is_refused_but_follow_up_to_a_first_event_is_not():
+    case_week = np.arange(80) % 4
+    data = weeks_with_one_case(case_week)
+    with pytest.raises(ValueError, match="case-crossover"):
+        analyse("case ~ x", data, "id", time="week")
+    until_the_event = data[data["week"] <= case_week[data["id"]]]
+    table = analyse("case ~ x + week", until_the_event, "id", time="week").table
+    assert table.loc["x", "low"] < 1 < table.loc["x", "high"]
+
+
+def test_a_baseline_row_with_no_time_holds_for_the_later_rows():
+    whole = VISITS[["id", "arm", "visit", "sbp_mmhg"]]
+    export = pd.concat([whole[["id", "arm"]].drop_duplicates(), whole.drop(columns="arm")])
+    plain, result = (analyse("sbp_mmhg ~ arm", d, "id", time="visit") for d in (whole, export))
+    assert result.table.to_numpy() == approx(plain.table.to_numpy())
+    assert_reproduced(result)
+
+
+def test_an_index_of_columns_and_ids_of_mixed_types_change_nothing():
+    data = VISITS.assign(arm=VISITS["arm"].mask(VISITS.index == 5))
+    plain = analyse("sbp_mmhg ~ arm", data, "id", time="visit")
+    data["id"] = [int(id[1:]) if id < "R0050" else id for id in data["id"]]
+    indexed = data.set_index(["id", "visit"], drop=False)
+    result = analyse("sbp_mmhg ~ arm", indexed, "id", time="visit")
+    assert result.table.to_numpy() == approx(plain.table.to_numpy())
+    assert result.describe_data().equals(plain.describe_data())
+    assert_reproduced(result)
+
+
+def test_a_column_may_have_a_micro_sign_in_its_name(tmp_path):
+    name, path = "folate_\N{MICRO SIGN}g", tmp_path / "study.csv"
+    CLINICS.rename(columns={"age": name}).to_csv(path, index=False)
+    options = {"kind": "continuous", "time": None, "numbers": [name]}
+    result = depdata.analyse_file(path, "sbp", "clinic_id", **options)
+    assert result.table.to_numpy() == approx(analyse("sbp ~ age").table.to_numpy())
+    assert f"{name}, per unit" in result.report().index
