@@ -19,7 +19,7 @@ lazy from nbformat import ValidationError
 from autograder.authoring.marking_guides import GUIDE_HEADING
 from autograder.authoring.parameters import Parameter, read_parameter
 from autograder.authoring.schema import FrontMatter, WrittenSettings, validated
-from autograder.authoring.tasks import SOLUTION_BLOCK, Task, read_task
+from autograder.authoring.tasks import Task, read_task
 from autograder.errors import CourseError
 from depdata.checks.statements import split
 from depdata.wheel import OLDEST_PYTHON
@@ -170,7 +170,8 @@ def _other_cell(cell: Any, is_setup: bool) -> PlainCell:
 
 def _too_new(code: str) -> str:
     """Any syntax in the given code that the oldest Python of the learner's wheel cannot read."""
-    given = SOLUTION_BLOCK.sub(r"\g<indent>pass", code)
+    start, solution, _ = code.partition("### BEGIN SOLUTION")  # which ends its cell
+    given = f"{start}pass" if solution else code
     try:
         for statement in (each for each in split(given) if each.node):
             ast.parse(statement.code, feature_version=OLDEST_PYTHON)  # It lets the next two by.

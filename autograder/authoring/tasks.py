@@ -19,7 +19,7 @@ Cases = list[list[Any]]  # the arguments of each call that a key makes
 
 MAX_DRAWS = 400
 ARITHMETIC_CASES = 4  # where every argument is a number, one case is too easy to hit by chance
-SOLUTION_BLOCK = re.compile(
+_SOLUTION_BLOCK = re.compile(
     r"^(?P<indent> +)### BEGIN SOLUTION\n(?P<body>.*?)\n +### END SOLUTION\s*\Z",
     re.DOTALL | re.MULTILINE,
 )
@@ -133,7 +133,7 @@ def read_task(answer: str, marking: str, shared: dict[str, Parameter], folder: P
 
 def read_routes(entries: Sequence[RouteSettings], group: str, answer: str) -> list[Route]:
     """Each entry as a whole answer cell, made from the solution's."""
-    region = SOLUTION_BLOCK.search(answer)
+    region = _SOLUTION_BLOCK.search(answer)
     assert region
     routes = []
     for number, entry in enumerate(entries, start=1):
@@ -166,7 +166,7 @@ def _function(answer: str) -> ast.FunctionDef:
     body = ast.parse(answer).body
     if not (len(body) == 1 and isinstance(body[0], ast.FunctionDef)):
         raise CourseError(f"{where} must hold one function. Put all else in the setup cell.")
-    if not SOLUTION_BLOCK.search(answer) or answer.count("BEGIN SOLUTION") > 1:
+    if not _SOLUTION_BLOCK.search(answer) or answer.count("BEGIN SOLUTION") > 1:
         raise CourseError(
             f"{where} must end with one block from ### BEGIN SOLUTION to ### END SOLUTION."
         )

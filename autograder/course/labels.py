@@ -12,17 +12,10 @@ RANGE = rf"[\s_]*(?:{DASH}|(?:up )?to|through|thru|until|till)(?!(?<={LETTER}){L
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _UNIT = rf"[\s_-]*(?:%|points|pts|marks|{_MONTH})"
 LIST = rf"\s+|\s*(?:,? ?and|[,;+&/]){_WORD}"
-_SIGNS = r"(?:[^\w:]|_)*"
-# Up to two words and then a bare number, which is no date, ordinal or maximum.
-_SHORT_END = (
-    rf"(?P<joint>(?:\s*\([^)]*\))?{_SIGNS}(?:{LETTER}+{_SIGNS}){{0,2}})"
-    rf"(?P<end>\d+)(?![.:]?\d|[/-]\d\d|[a-z]|{_UNIT})"
-)
-_JOINS_NOTHING = (
-    r"^[\s_]*\.?$|(?<![a-z])[a-z]$|(?:[(\[#]|[\s(\[]/|(?<![a-z])"
-    r"(?:of|max|maximum|points|marks|due|week|day|term|part|attempt|version|section|group"
-    rf"|(?:{_MONTH})[a-z]*)\.?)[\s_]*$"
-)
+_UP_TO = "up to|until|till|bis"
+# After a label, as in "5.1 bis 3" or "5.1/2/3". Other words, as in "5.1 week 3", join nothing.
+_JOINT = rf"[\s_](?:{_UP_TO}|to|through|thru|à|al|tot|t/m|and|und|et)[\s_]|[至到&+]|[,/] ?\d ?[,/]"
+_SHORT_END = rf"\s*(?:{_JOINT})\s*\d(?![.:/]?\d|{_UNIT})"
 
 
 def label(activity: str) -> re.Pattern[str]:
@@ -47,7 +40,7 @@ def named_in(text: str, activities: Iterable[str]) -> list[str]:
 def meant_by(text: str, activities: Iterable[str]) -> list[str]:
     """Those that a title or a setting means: 'Activity 5.1', '5.4 and 5.5' or '5.1-5.5'."""
     names = sorted(activities, key=_by_number)
-    text = _with_likely_ends(_with_whole_ends(text, names), names)
+    text = _with_whole_ends(text, names)
     found = named_in(text, names)
     # "Exam resit" is not also "Exam".
     meant = {a for a in found if not any(a != b and label(a).search(b) for b in found)} or {*found}
@@ -66,19 +59,18 @@ def meant_exactly_by(text: str, activities: Iterable[str]) -> list[str]:
     return meant_by(text, names) if is_plain and not re.search(r"\d", "".join(pieces[::2])) else []
 
 
-def is_in_doubt(text: str, activities: Iterable[str]) -> bool:
-    """Whether `meant_by` has to guess, as for "5.1 bis 5.3", "5.1 and 3" or "up to 5.3"."""
+def may_mean_more(text: str, activities: Iterable[str]) -> bool:
+    """Whether it may take in more than `meant_by` gives, as "5.1 bis 3" or "up to 5.3" may."""
     names = sorted(activities, key=_by_number)
-    text = _with_whole_ends(text, names)
     meant, pieces = set(meant_by(text, names)), _split(text, names)
-    if meant and (_with_likely_ends(text, names) != text or _has_unknown_end(pieces)):
+    has_no_start = re.search(rf"\b(?:{_UP_TO})\b{_WORD}$", pieces[0], re.I)
+    if meant and (has_no_start or re.match(_SHORT_END, pieces[-1], re.I)):
         return True
     for first, gap, last in zip(pieces[1::2], pieces[2::2], pieces[3::2], strict=False):
         low, high = sorted(map(names.index, (first, last)))
         joint = re.sub(r"\(.*?\)|_", " ", gap)  # as in "5.1 (ICC) and 5.3"
         is_list = re.fullmatch(rf"{LIST}|[^.…]*[,;+&][^.…]*", joint, re.I)  # or "5.1 ICC, 5.3"
-        may_be_maximum = low < high and re.search(r"([(\[]/?|out of|max\.?)\s*$", gap, re.I)
-        if may_be_maximum or (set(names[low + 1 : high]) - meant and not is_list):
+        if set(names[low + 1 : high]) - meant and not is_list:
             return True
     return False
 
@@ -93,17 +85,6 @@ def _split(text: str, activities: list[str]) -> list[str]:
     return pieces
 
 
-def _has_unknown_end(pieces: list[str]) -> bool:
-    """As in "up to 5.3", "5.3 onwards", "5.1-3 marks", or "5.1-5.9" where there is no 5.9."""
-    chapters = "|".join(re.findall(r"(\d+)_\d+\b", " ".join(pieces[1::2])))
-    other = rf"(?<![\d.])(?:{chapters})\.[1-9]\d*(?!\.?\d|{_UNIT})"
-    return bool(
-        re.search(rf"\b(?:up to|through|thru|until|till|bis)\b{_WORD}$", pieces[0], re.I)
-        or re.match(rf"(?:\s*(?:ff|onwards?)|(?:{DASH})\d\s*(?:points|marks))\b", pieces[-1], re.I)
-        or (chapters and re.search(other, " ".join(pieces[::2]), re.I))
-    )
-
-
 def _with_whole_ends(text: str, activities: list[str]) -> str:
     """5.1-3 as "5.1 to 5.3". Not 5.1-10%, 5.1-2nd or 5.1-3 Feb, where it is something else."""
 
@@ -112,22 +93,8 @@ def _with_whole_ends(text: str, activities: list[str]) -> str:
         is_range = int(first) < int(last) and named_in(f"{chapter}.{last}", activities)
         return f"{chapter}.{first} to {chapter}.{last}" if is_range else found[0]
 
-    to = rf"{DASH}|[\s_]*(?:to|through|thru)[\s_]*"
-    short = rf"(\d+)[._](\d+)(?:{to})(?:\1[._])?(\d+)(?![._/-]?\d|{LETTER}|{_UNIT})"
+    short = rf"(\d+)[._](\d+)(?:{DASH})(?:\1[._])?(\d+)(?![._/-]?\d|{LETTER}|{_UNIT})"
     return re.sub(short, whole, unicodedata.normalize("NFKC", text), flags=re.I)
-
-
-def _with_likely_ends(text: str, activities: list[str]) -> str:
-    """With the activity's name for a number that may be short for it, as in 5.1 bis 3 or hw1-3."""
-    names = {_by_number(name): name for name in activities}
-    for name in activities:
-        for found in reversed([*re.finditer(label(name).pattern + _SHORT_END, text, re.I)]):
-            other = names.get(_by_number(re.sub(r"\d+$", found["end"], name)), name)
-            labels = (each for a in activities for each in label(a).finditer(text))
-            is_whole = any(found.start("end") in range(*each.span()) for each in labels)
-            if other != name and not (is_whole or re.search(_JOINS_NOTHING, found["joint"], re.I)):
-                text = f"{text[: found.start('end')]} {other}{text[found.end() :]}"
-    return text
 
 
 def _by_number(activity: str) -> str:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 from autograder.course.names import is_full_name
 from autograder.course.roster import Student
@@ -24,6 +24,7 @@ OUT_OF_ROW = re.compile(r"(points possible|out of):?", re.I)
 _OF_MARKS = r"\.?( points| marks?| scores?)?:?"
 MAXIMUM_ROW = re.compile(f"max(imum)?{_OF_MARKS}", re.I)  # or the best mark, or a name
 MINIMUM_ROW = re.compile(f"(min(imum)?|lowest){_OF_MARKS}", re.I)
+AVERAGE_ROW = re.compile(f"(class )?(mean|average|avg|median){_OF_MARKS}", re.I)
 STATISTIC_ROW = re.compile(
     r"(class )?(mean|average|avg|median|min(imum)?|lowest|range|count|s\.?d|std?\.? ?(dev)?"
     f"|standard deviation){_OF_MARKS}",
@@ -114,13 +115,16 @@ def _may_be_best_mark(table: Table, index: int, line: int, statistics: dict[int,
     """It may, unless the statistics are those of the column's marks, and no mark reaches it."""
     values = {at: number(base.cells(row, [index])[0]) for at, row in table.rows.items()}
     highest = values.pop(line) or 0
-    stated = [value for at in statistics if (value := values.pop(at, None))]
-    marks = [mark for mark in values.values() if mark is not None]
+    beside = {label: values.pop(at, None) for at, label in statistics.items()}
+    stated = [value for label, value in beside.items() if value and AVERAGE_ROW.fullmatch(label)]
+    footer = {at for at in values if any(map(SUMMARY_ROW.fullmatch, table.rows[at][:index]))}
+    marks = [mark for at, mark in values.items() if mark is not None and at not in footer]
 
     def is_among(value: float, others: list[float]) -> bool:
         return any(abs(value - other) <= 0.5 for other in others)  # it may have been rounded
 
-    is_stale = bool(stated) and not (marks and is_among(fmean(marks), stated))
+    averages = [fmean(marks), median(marks)] if marks else []
+    is_stale = not all(is_among(value, averages) for value in stated)
     has_minimum = any(map(MINIMUM_ROW.fullmatch, statistics.values()))
     return is_stale or has_minimum or is_among(highest, marks)
 

@@ -74,7 +74,11 @@ HINTS = {
         "statsmodels does not write a random intercept in the formula, as R does. The clusters "
         "are a separate argument."
     ),
-    r"from_formula\(\) got multiple values for argument '(groups|data)'": _MISPLACED,
+    r"(GEE|MixedLM)\.from_formula\(\) got multiple values for argument '(groups|data)'": _MISPLACED,
+    r"multiple values for argument": (
+        "A call gives one argument twice: by its place and by its name. Give each argument after "
+        "the first with its name."
+    ),
     r"^KeyError: <statsmodels\.genmod": (
         "The family has been taken for another argument. Give it with its name."
     ),
@@ -103,8 +107,8 @@ HINTS = {
         "The model needs to be told which column identifies the clusters, with `groups=`."
     ),
     r"'(MixedLM|GEE|GLM|OLS|Logit)' object has no attribute": (
-        "Your function asks a model for a name that it does not have. Check the spelling. A "
-        "model that is not fitted has no results yet."
+        "A model that is not fitted has no results yet. If yours is fitted, check the spelling of "
+        "the name that you ask it for."
     ),
     r"'NoneType' object": (
         "One step gave nothing (None), and a later step used it. A pandas method with "

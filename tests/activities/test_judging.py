@@ -216,7 +216,7 @@ def test_a_hint_does_not_name_the_wrong_cause(function, says):
     ("function", "says", "does_not_say"),
     [
         (lambda v: [row["id"] for row in v], "(TypeError)", "smf.gee"),
-        (lambda v: depdata.glmm("adherent ~ 1", v, "id", groups="id"), "(TypeError)", "smf.gee"),
+        (lambda v: depdata.glmm("adherent ~ 1", v, "id", groups="id"), "twice", "smf.gee"),
         (lambda v: np.linalg.inv(np.ones((2, 3))), "(LinAlgError)", "fit"),
         (lambda v: smf.ols("visit ~ np.log(visit)", v).fit(), "took its log", "twice"),
         (lambda v: np.ones(2) + np.ones(3), "different numbers of rows", "model"),

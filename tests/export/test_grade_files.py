@@ -199,18 +199,11 @@ def test_a_total_counts_only_what_the_class_was_set(filled, title, activity, exp
 THREE_SET = {(ONE, FIRST): 8, (ONE, SECOND): 0, (ONE, THIRD): 4}
 
 
-JOINTS = [" bis ", " à ", " tot ", "至", "_bis_", " > ", ", ..., ", " (ICC) to ", " jusqu'à "]
-
-
 @pytest.mark.parametrize(
-    "end",
-    [
-        *(joint + last for joint in JOINTS for last in ("5.3", "3")),
-        *[" and 3", "+3", "/3", "-.3", " t/m 3 (total)", "至3合计"],
-    ],
+    "joint", [" bis ", " à ", " tot ", "至", "_bis_", " > ", ", ..., ", " (ICC) to "]
 )
-def test_an_unknown_word_or_a_bare_number_after_a_label_is_not_guessed_at(filled, end):
-    title, results = f"5.1{end}", earning("Canvas", THREE_SET)
+def test_an_unknown_word_between_two_labels_is_not_guessed_at(filled, joint):
+    title, results = f"5.1{joint}5.3", earning("Canvas", THREE_SET)
     rows = grade_rows("Canvas", CLASS, [title])
     for options in {}, {"column": title}:
         with pytest.raises(CourseError, match="Cannot tell whether .* --activity"):
@@ -225,10 +218,6 @@ def test_an_unknown_word_or_a_bare_number_after_a_label_is_not_guessed_at(filled
     ("title", "mark"),
     [
         ("5.1 through 5.3", "10"),
-        *((f"5.1{end}", "10") for end in ("-3", " to 3", " through 3 (total)")),
-        *((f"5.1{end}", "20") for end in (" week 3", " (2)", " out of 3", " /3", " - 3 points")),
-        *((f"5.1{end}", "20") for end in (": ICC with 2 levels", " due 3 March", " - 20", " v2")),
-        *((f"5.1{end}", "20") for end in (" (due Feb 3)", " (out of 5.0)")),
         ("5.1 und 5.2", "10"),
         ("5.1, 5.2 und 5.3", "10"),
         ("5.1 and 5.3", "15"),
@@ -243,25 +232,24 @@ def test_a_title_that_has_one_reading_needs_no_option(filled, title, mark):
 
 
 @pytest.mark.parametrize(
-    "title",
-    [
-        "5.3-1",
-        "5.1 (5.2 points)",
-        "5.1-3 marks",
-        "5.1 - 3",
-        "5.1, 2, 3",
-        "5.1/2/3",
-        "5.1-5.9",
-        "5.1 and 5.9",
-        "Up to 5.3",
-        "5.1 onwards",
-    ],
+    "title", ["5.1 bis 3", "5.1 to 3 (total)", "5.1至3", "5.1 and 3", "5.1, 2, 3", "Up to 5.3"]
 )
 def test_a_title_with_an_unclear_end_is_not_taken_for_one_activity(filled, title):
     rows, results = grade_rows("Canvas", CLASS, [title]), earning("Canvas", THREE_SET)
-    with pytest.raises(CourseError, match="Cannot tell whether"):
-        filled(rows, results)
+    for options in {}, {"column": title}, {"activity": "all"}:
+        with pytest.raises(CourseError, match="Cannot tell whether"):
+            filled(rows, results, **options)
     assert filled(rows, results, activity="5.1-5.3", column=title)[0][-3][-1] == "10"
+
+
+@pytest.mark.parametrize(
+    "end", [" (Wk 3)", " Semester 2", " - Level 2 predictors", " - 3 Punkte", " bis 3.2.", " AR1"]
+)
+def test_another_number_in_a_title_is_no_activity(filled, end):
+    rows = grade_rows("Canvas", CLASS, [f"Activity 5.1{end}", "Quiz 5.1"])
+    for options in {}, {"activity": "5.1"}, {"activity": "all"}:
+        after, _ = filled(rows, earning("Canvas", THREE_SET), **options)
+        assert marks(after, r"Activity 5\.1")[0] == "20"
 
 
 def test_an_unclear_title_holds_up_only_an_export_that_would_fill_it(filled):

@@ -123,6 +123,8 @@ def test_the_maxima_may_stand_below_the_weights_but_max_may_be_a_student(filled)
         ("Max_marks,,,20 Average_marks,,,6 s_7,,,6", "10"),
         ("Max_points,,,20 Mean,,,5 s_7,,,0 s_8,,,10", "10"),
         ("Maximum,,,20 Mean,,,#DIV/0!", "10"),
+        ("Max_points,,,20 Median,,,15 s_7,,,2 s_8,,,15 s_9,,,16", "10"),
+        ("Max_points,,,20 Count,,,25", "10"),
         ("Maximum,,,6 Mean,,,5 Out_of,,,20", "10"),
     ],
 )

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from autograder import api
-from autograder.course.labels import is_in_doubt, meant_by, meant_exactly_by
+from autograder.course.labels import meant_by, meant_exactly_by
 from autograder.errors import CourseError
 from autograder.grading.results import Cause, Status
 from tests.export.classes import as_csv, grade_rows, rows_in
@@ -292,8 +292,6 @@ def test_a_range_in_the_settings_includes_what_lies_between(more):
         ("Activity 5.1, Activity 5.3", "13"),
         *((f"5.1{rest}", "123") for rest in ("..5.3", "…5.3", "—5.3", " through 5.3", "-3")),
         ("5.3-5.1", "123"),
-        ("5-1 to 5-3", "123"),
-        ("5.1 to 3", "123"),
     ],
 )
 def test_ranges_of_activities(text, numbers):
@@ -315,7 +313,6 @@ def test_a_range_goes_by_number_and_needs_both_ends():
     assert meant_exactly_by("hw1-hw3", names) == ["hw1", "hw2", "hw3"]
     assert meant_exactly_by("HW9 to HW11", names) == ["hw9", "hw10", "hw11"]
     assert meant_exactly_by("hw1-3", names) == meant_exactly_by("hw1-hw4", names) == []
-    assert is_in_doubt("HW 1-3", names) and not is_in_doubt("HW 1 (3)", names)
 
 
 @pytest.mark.parametrize(
