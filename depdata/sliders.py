@@ -12,6 +12,7 @@ from functools import cache, cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 FRAME_INCHES = (4.6, 3.2)
 FRAME_DPI = 170
+# A browser rescales the frame, so fitting letters to its pixels would only cost time.
+_FRAME_SETTINGS = style.SETTINGS | {"text.hinting": "no_hinting"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Explorer:
         """What the picture shows, for a reader who cannot see it."""
         return " ".join((inspect.getdoc(self.function) or "").split())
 
-    @style.styled
+    @mpl.rc_context(_FRAME_SETTINGS)
     def frame(self, positions: Sequence[int]) -> tuple[Image.Image, str]:
         """The picture and the sentence with each slider at the given position."""
         sentence = self._plot(self._canvas.emptied_axes(), positions)
