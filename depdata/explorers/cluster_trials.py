@@ -1,5 +1,8 @@
 """Explorers of cluster trials: how often a test is false, and how many clusters a trial needs."""
 
+from functools import cache
+from itertools import product
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -67,9 +70,14 @@ def trial_planner() -> Explorer:
     """
     totals = np.unique(np.geomspace(2, 125, 30).round().astype(int)) * 2
     ticks = [4, 10, 20, 50, 100, 200]
+    sizes, iccs, effects = [10, 30, 60, 120], [0.01, 0.02, 0.05, 0.1], [0.2, 0.3, 0.5]
 
+    @cache
     def curve(size: int, icc: float, effect: float) -> list[float]:
         return [trials.trial_power(total, size, icc, effect) for total in totals]
+
+    for design in product(sizes, [0, *iccs], effects):
+        curve(*design)  # now, so that no move of a slider waits for it
 
     def draw(ax: Axes, size: int, icc: float, effect: float, power: float) -> str:
         """Power rises with the number of clusters. A point marks the fewest clusters that reach
@@ -94,8 +102,8 @@ def trial_planner() -> Explorer:
 
     return explore(
         draw,
-        size=Slider("People per cluster", [10, 30, 60, 120], start=30),
-        icc=Slider("ICC", [0.01, 0.02, 0.05, 0.1], start=0.05, format="{:.2f}"),
-        effect=Slider("Effect, in SDs", [0.2, 0.3, 0.5], start=0.3),
+        size=Slider("People per cluster", sizes, start=30),
+        icc=Slider("ICC", iccs, start=0.05, format="{:.2f}"),
+        effect=Slider("Effect, in SDs", effects, start=0.3),
         power=Slider("Target power", [0.8, 0.9], format="{:.0%}"),
     )
