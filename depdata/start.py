@@ -25,7 +25,12 @@ LOOPBACK = "127.0.0.1"
 LAB_PORT = 8888
 # No pop-up about news, and none of the instructor's menus and buttons.
 LAB_SETTINGS = {
-    "overrides.json": {"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}},
+    "overrides.json": {
+        "@jupyterlab/apputils-extension:notification": {"fetchNews": "false"},
+        # The kernel's circle changes twice in a slider's move. In the toolbar, each change
+        # has the browser lay out the page and measure every button.
+        "@jupyterlab/notebook-extension:tracker": {"kernelStatus": {"showOnStatusBar": True}},
+    },
     "page_config.json": {"disabledExtensions": {"@jupyter/nbgrader": True}},
 }
 
@@ -38,8 +43,8 @@ def start(folder: Path, book_port: int | None, lab_port: int | None, browser: bo
     # The learner's notebooks keep the address that they were copied with, so return to it.
     remembered = folder / ".book-port"
     linked_port = int(remembered.read_text()) if remembered.exists() else None
-    with serve(book, _free_port(book_port, linked_port or BOOK_PORT)) as port:
-        lab_port = _free_port(lab_port, LAB_PORT)
+    with serve(book, free_port(book_port, linked_port or BOOK_PORT)) as port:
+        lab_port = free_port(lab_port, LAB_PORT)
         book_url = f"http://localhost:{port}/"
         copy_activities(folder, book_url)
         if linked_port is None:
@@ -49,7 +54,7 @@ def start(folder: Path, book_port: int | None, lab_port: int | None, browser: bo
         if not site.is_current(book):
             # A new release of a library may warn. That must not keep a learner from working.
             site.build_book(book, strict=False)
-        with _jupyterlab(folder, lab_port) as (lab, lab_url):
+        with jupyterlab(folder, lab_port) as (lab, lab_url):
             print(f"\n  The book:    {book_url}\n  JupyterLab:  {lab_url}\n")
             print(f"Your work is saved in {folder}. Press Ctrl-C here to stop.", flush=True)
             if browser:
@@ -84,7 +89,7 @@ def serve(folder: Path, port: int = 0) -> Iterator[int]:
             server.shutdown()
 
 
-def _free_port(chosen: int | None, usual: int) -> int:
+def free_port(chosen: int | None, usual: int) -> int:
     """The port that the user chose; or else the usual one if it is free, or any other."""
     for port in [usual, 0] if chosen is None else [chosen]:
         with suppress(OSError), socket.create_server((LOOPBACK, port)) as listener:
@@ -93,7 +98,8 @@ def _free_port(chosen: int | None, usual: int) -> int:
 
 
 @contextmanager
-def _jupyterlab(folder: Path, port: int) -> Iterator[tuple[subprocess.Popen, str]]:
+def jupyterlab(folder: Path, port: int) -> Iterator[tuple[subprocess.Popen, str]]:
+    """Run the course's JupyterLab in a folder, and give its process and its address."""
     token = secrets.token_hex(24)
     with TemporaryDirectory(prefix="depdata-", ignore_cleanup_errors=True) as scratch:
         log = Path(scratch, "log")

@@ -18,6 +18,7 @@ from playwright.sync_api import expect
 
 from depdata import site as sites
 from depdata.paths import ACTIVITIES, BOOK_URL
+from depdata.start import LAB_PORT, free_port, jupyterlab
 from tests.support.browsing import run_in_lab, started
 from tests.support.commandline import SCRIPTS
 
@@ -76,6 +77,14 @@ def test_a_slider_moves_in_the_book_and_in_jupyterlab(browser, folder, tmp_path)
         assert course.process.stdout.read().strip() == "Stopped."
     assert course.process.returncode == 0
     assert psutil.wait_procs(processes, timeout=10)[1] == []
+
+
+def test_a_busy_kernel_shows_in_the_status_bar_and_not_the_toolbar(browser, tmp_path):
+    with jupyterlab(tmp_path, free_port(0, LAB_PORT)) as (_, lab), browser.new_page() as page:
+        run_in_lab(page, lab, tmp_path / "mine.ipynb", "input()").locator("input").wait_for()
+        circle = page.locator(".jp-Notebook-ExecutionIndicator")
+        expect(circle).to_have_attribute("data-status", "busy")
+        assert circle.evaluate("(circle) => circle.closest('#jp-main-statusbar') !== null")
 
 
 def test_a_second_start_keeps_the_work_the_book_and_its_address(folder):
