@@ -11,6 +11,7 @@ from statistics import median
 from playwright.sync_api import Browser, Locator
 
 import depdata
+from depdata.start import LAB_PORT, free_port, jupyterlab
 from tests.support.browsing import chromium, run_in_lab, started
 from tests.support.commandline import timed
 from tests.support.static_host import hosting
@@ -28,6 +29,7 @@ ROOM = """(slider) => {
     const [now, last] = [slider.value ?? slider.ariaValueNow, slider.max ?? slider.ariaValueMax];
     return Math.round(last - now >= now ? last - now : -now);
 }"""
+HEADING = f"{'ms from key to picture (limit 100)':40}{'moves':>7}{'median':>7}{'worst':>7}"
 STOCK_PAGE = "# A stock page\n\n$$\\text{ICC} = \\frac{\\sigma^2_u}{\\sigma^2_u + \\sigma^2_e}$$\n"
 
 
@@ -41,9 +43,7 @@ def main(built: Path | None = None) -> None:
             print(f"clean build: {timed('depdata', 'book', site):.0f} s (limit 120)")
         with hosting(site) as host:
             _weights(browser, host.address, site, folder / "stock")
-            print(
-                f"\n{'ms from key to picture (limit 100)':40}{'moves':>7}{'median':>7}{'worst':>7}"
-            )
+            print(f"\n{HEADING}")
             _report("the book", _book_moves(browser, host.address, site))
         began = time.perf_counter()
         with started(site.parent, "--book-port", "0", "--lab-port", "0") as course:
@@ -51,6 +51,17 @@ def main(built: Path | None = None) -> None:
             _report("JupyterLab", _lab_moves(browser, course.lab, site.parent / "explorers.ipynb"))
         state = "rebuilt" if "Building" in course.printed else "already built"
         print(f"\ndepdata start, book {state}, until both addresses answer: {seconds:.1f} s")
+
+
+def lab_only() -> None:
+    """Time the sliders in the JupyterLab of `depdata start`, with no book to build."""
+    with (
+        tempfile.TemporaryDirectory() as name,
+        chromium() as browser,
+        jupyterlab(Path(name), free_port(0, LAB_PORT)) as (_, lab),
+    ):
+        print(HEADING)
+        _report("JupyterLab", _lab_moves(browser, lab, Path(name, "explorers.ipynb")))
 
 
 def _weights(browser: Browser, book: str, site: Path, stock: Path) -> None:
@@ -117,4 +128,9 @@ def _report(label: str, moves: Iterator[tuple[float, str]]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--built", type=Path, help="an earlier build, to skip timing a new one")
-    main(parser.parse_args().built)
+    parser.add_argument("--lab-only", action="store_true", help="time only JupyterLab's sliders")
+    options = parser.parse_args()
+    if options.lab_only:
+        lab_only()
+    else:
+        main(options.built)
