@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 FRAME_INCHES = (4.6, 3.2)
 FRAME_DPI = 170
 # A browser rescales the frame, so fitting letters to its pixels would only cost time.
-_FRAME_SETTINGS = style.SETTINGS | {"text.hinting": "no_hinting"}
+_FRAME_SETTINGS: dict[Any, Any] = style.SETTINGS | {"text.hinting": "no_hinting"}
 
 
 @dataclass(frozen=True)
