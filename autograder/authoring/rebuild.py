@@ -30,6 +30,7 @@ lazy from autograder.authoring.stored_keys import read_keys
 
 SOLUTIONS = Path(__file__).resolve().parents[1] / "solutions"
 ACTIVITY_NAME = re.compile(r"\w[\w.-]*")
+_PRIVATE = re.compile(rb"BEGIN (?:SOLUTION|HIDDEN TESTS)")
 _CONFIG = Path(__file__).parents[1] / "course" / "nbgrader_config.py.txt"
 
 
@@ -135,9 +136,7 @@ class Rebuilder:
         course, store = self.course, self.store
         recorded, released = points_on_offer(course), []
         for activity, source in sources.items():
-            path = course.source(activity)
-            files = {name: file.read_bytes().hex() for name, file in _files_in(path.parent).items()}
-            del files[path.name]
+            files, withheld = self._beside(course.source(activity))
             now = digest(cells_digest(source), source.metadata.get("depdata"), files)
             is_same = store.get("released", activity) == now and course.release(activity).exists()
             if is_same and recorded.get(activity) == _points(source):
@@ -146,10 +145,25 @@ class Rebuilder:
             if self._built(activity) and self._is_edited(activity):
                 check_references(course, activity)
             store.delete("released", activity)
-            publish(course, activity)
+            publish(course, activity, withheld)
             store.put("released", activity, now)
             released.append(activity)
         return released
+
+    def _beside(self, source: Path) -> tuple[dict[str, str], list[Path]]:
+        """The contents of the files to release with a notebook, and the paths of any copies."""
+        files, withheld = {}, []
+        for name, path in _files_in(source.parent).items():
+            content = path.read_bytes()
+            if path.suffix != ".ipynb" and not _PRIVATE.search(content):
+                files[name] = content.hex()
+            elif path != source:
+                withheld.append(path)
+                self.progress.say(
+                    f"source/{source.stem}/{name} is not released, as it is a second notebook or "
+                    "holds solutions. Move it out of source/."
+                )
+        return files, withheld
 
     def _record_exams(self, sources: dict[str, NotebookNode], released: list[str]) -> None:
         """Note each exam's papers, and say if a change has left some students worse off."""
@@ -185,6 +199,14 @@ class Rebuilder:
                 )
         if not (paths := [path for path in files if path.suffix == ".md"]):
             raise CourseError(f"There is no solution file in {folder}. Put them back.")
+        for new in (path for path in paths if not self._built(path.stem)):
+            for old in paths:
+                if old != new and new.stem.startswith(old.stem) and _title(old) == _title(new):
+                    raise CourseError(
+                        f"{new} has the title of {old.name}, and would take some of its students' "
+                        "work. If it is a spare copy, as a synced drive makes, move it out. If it "
+                        "is an activity, give it a title of its own."
+                    )
         return paths
 
     def _origin(self, solution: Path) -> str:
@@ -218,6 +240,12 @@ class Rebuilder:
 
 def _points(source: NotebookNode) -> dict[str, float]:
     return {grade_id(cell): role(cell)["points"] for cell in source.cells if has_points(cell)}
+
+
+def _title(solution: Path) -> bytes:
+    """Its first heading after any front matter, or its name."""
+    text = re.sub(rb"(?s)\A\W*?---.*?\n---", b"", solution.read_bytes())
+    return found[1].strip() if (found := re.search(rb"# (.+)", text)) else solution.name.encode()
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

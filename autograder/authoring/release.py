@@ -1,8 +1,11 @@
 """From a source notebook to release/ and the gradebook, by nbgrader's generate_assignment."""
 
 import copy
+import glob
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from nbgrader import api, utils
@@ -27,13 +30,16 @@ _KINDS = [
 ]
 
 
-def publish(course: Course, activity: str) -> None:
-    """Release the activity, and make its rows in the gradebook match its cells."""
+def publish(course: Course, activity: str, withheld: Iterable[Path]) -> None:
+    """Release the activity but for the `withheld` files, and make the gradebook match its cells."""
     with nbgrader_gradebook(course) as book:
         for notebook in book.db.query(api.Notebook).filter_by(name=activity):
             _match_cells(book, notebook, read_notebook(course.source(activity)))
     config = load_config(course)
-    folders = CourseDirectory(config=config, assignment_id=activity)
+    folders = CourseDirectory(config=config, assignment_id=activity, notebook_id=activity)
+    folders.ignore = [*folders.ignore, ".*", *(glob.escape(path.name) for path in withheld)]
+    if (old := course.release(activity).parent).exists():
+        utils.rmtree(str(old))  # given one notebook, nbgrader would leave the other files
     try:
         GenerateAssignment(folders, config=config, force=True, log=quiet_log()).start()
     except NbGraderException as error:

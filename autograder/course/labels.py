@@ -59,12 +59,15 @@ def meant_exactly_by(text: str, activities: Iterable[str]) -> list[str]:
     return meant_by(text, names) if is_plain and not re.search(r"\d", "".join(pieces[::2])) else []
 
 
-def may_mean_more(text: str, activities: Iterable[str]) -> bool:
-    """Whether it may take in more than `meant_by` gives, as "5.1 bis 3" or "up to 5.3" may."""
+def is_in_doubt(text: str, activities: Iterable[str]) -> bool:
+    """Whether `meant_by` may have misread it, as with "5.1 bis 3" or "up to 5.3"."""
     names = sorted(activities, key=_by_number)
     meant, pieces = set(meant_by(text, names)), _split(text, names)
     has_no_start = re.search(rf"\b(?:{_UP_TO})\b{_WORD}$", pieces[0], re.I)
     if meant and (has_no_start or re.match(_SHORT_END, pieces[-1], re.I)):
+        return True
+    # "Midterm (resit)" may be for midterm_resit.
+    if any(_words(a) < _words(b) <= _words(text) for a in meant for b in set(names) - meant):
         return True
     for first, gap, last in zip(pieces[1::2], pieces[2::2], pieces[3::2], strict=False):
         low, high = sorted(map(names.index, (first, last)))
@@ -72,7 +75,15 @@ def may_mean_more(text: str, activities: Iterable[str]) -> bool:
         is_list = re.fullmatch(rf"{LIST}|[^.…]*[,;+&][^.…]*", joint, re.I)  # or "5.1 ICC, 5.3"
         if set(names[low + 1 : high]) - meant and not is_list:
             return True
+        # "Mock midterm" and "Midterm - resit" are neither lists nor ranges.
+        is_numbered = first[-1].isdigit() and last[-1].isdigit()
+        if not (is_numbered or low == high or re.search(r"[,;+&]|\b(?:and|to)\b", joint, re.I)):
+            return True
     return False
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(rf"{LETTER}+|\d+", text.casefold()))
 
 
 def _split(text: str, activities: list[str]) -> list[str]:

@@ -36,13 +36,14 @@ class Deadlines:
 
         formgrader keeps no zone: its date is on the course's clock, unless `in_utc`.
         """
-        dates = [self._record.personal(student, "extension").get(activity)]
-        if activity in self.dates:
-            dates.append(self.dates[activity])
-        elif due := self._book.assignments[activity].due:
-            submission = self._book.submissions.get((student.id, activity))
-            due += submission.extension if submission else timedelta()
-            dates.append(due.replace(tzinfo=UTC) if in_utc else due)
+        own = self._record.personal(student, "extension").get(activity)
+        dates = [own, self.dates.get(activity)]
+        submission = self._book.submissions.get((student.id, activity))
+        granted = submission.extension if submission else timedelta()
+        if (due := self._book.assignments[activity].due) and (
+            granted or activity not in self.dates
+        ):
+            dates.append((due + granted).replace(tzinfo=UTC if in_utc else None))
         return max((self._settings.aware(due) for due in dates if due), default=None)
 
     def is_extended(self, student: Student, activity: str) -> bool:

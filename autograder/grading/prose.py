@@ -17,6 +17,10 @@ ELSEWHERE = "[From elsewhere in the notebook]"
 _FEWEST_WORDS = {"text": 6, "code": 12}  # of a passage that is not under a question
 _WORD = re.compile(r"[\u2e80-\ud7ff]|\S+")  # Chinese and Japanese leave no spaces
 _SHORTEST_GIVEN = 12  # characters of a line of ours that is looked for inside one of theirs
+# The links that Deepnote and Colab add to a notebook as they save it.
+_BADGE = re.compile(
+    r"<a [^<>]*(?:created-in-deepnote|colab\.research)[^<>]*>\s*<img.{,3000}?</a>", re.S
+)
 
 
 def written_answers(cells: Sequence[NotebookNode], rubric: Rubric) -> dict[str, str]:
@@ -98,7 +102,7 @@ class _Release:
 
     def without_ours(self, text: str) -> str:
         kept = []
-        for line in text.splitlines():
+        for line in _BADGE.sub("", text).splitlines():
             if not line.strip() or not {_unlinked(line), f"# {line.strip()}"} & self._given:
                 for prompt in self._prompts:
                     line = line.replace(prompt, "")

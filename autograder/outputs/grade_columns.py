@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 
-from autograder.course.labels import may_mean_more, meant_by, meant_exactly_by
+from autograder.course.labels import is_in_doubt, meant_by, meant_exactly_by
 from autograder.errors import CourseError
 from autograder.grading.results import Assessment
 from autograder.outputs.row_matching import Matches
@@ -49,7 +49,7 @@ def plan_columns(
         )
     if title:
         column = _titled(file, title, is_own)
-        if not wanted and may_mean_more(column.title, known):
+        if not wanted and is_in_doubt(column.title, known):
             raise _unclear(column)
         return {column: wanted or _named_by(column.title, known) or _total(column, graded, matches)}
 
@@ -60,7 +60,7 @@ def plan_columns(
     for each in filter(None, named.values()):
         if set(each) <= set(wanted or each) and any(graded[one] for one in each):
             plan[_best_of([column for column in named if named[column] == each], each)] = each
-    for column in [column for column in plan if may_mean_more(column.title, known)]:
+    for column in [column for column in plan if is_in_doubt(column.title, known)]:
         # --activity settles it only if it has the title's two ends, and fits no other column.
         if not (wanted and len(plan) == 1 and {wanted[0], wanted[-1]} <= set(plan[column])):
             raise _unclear(column)
@@ -112,7 +112,7 @@ def _named_by(title: str, known: dict[str, Assessment]) -> list[Assessment]:
 
 def _unclear(column: Column) -> CourseError:
     return CourseError(
-        f"Cannot tell whether {column.title!r} is for more activities than it names in full. "
+        f"Cannot tell whether {column.title!r} is for one activity or several, or which. "
         "Choose it with --column, and say what it takes with --activity: one, a range with a "
         "dash, or several with commas between. Or write its title in that way."
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from autograder.course.labels import is_in_doubt
 from autograder.errors import CourseError
 from autograder.grading.results import Lateness, Status
 from tests.export.classes import (
@@ -250,6 +251,14 @@ def test_another_number_in_a_title_is_no_activity(filled, end):
     for options in {}, {"activity": "5.1"}, {"activity": "all"}:
         after, _ = filled(rows, earning("Canvas", THREE_SET), **options)
         assert marks(after, r"Activity 5\.1")[0] == "20"
+
+
+def test_names_side_by_side_in_a_title_are_neither_a_list_nor_a_range():
+    names = ["final", "midterm", "midterm_resit", "mock"]
+    for title in "Mock midterm", "Final - mock", "Midterm (resit)", "Resit of the midterm":
+        assert is_in_doubt(title, names)
+    for title in "Midterm", "Midterm resit", "Mock and final", "Final: the final paper":
+        assert not is_in_doubt(title, names)
 
 
 def test_an_unclear_title_holds_up_only_an_export_that_would_fill_it(filled):

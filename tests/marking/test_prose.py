@@ -96,6 +96,15 @@ def test_code_and_labels_are_no_answer(rubrics):
         assert written_answers([*extras, *cells], rubric) == {"written": ""}
 
 
+@pytest.mark.parametrize(
+    "address", ["deepnote.com?utm_source=created-in-deepnote-cell", "colab.research.google.com/x"]
+)
+def test_a_hosts_badge_is_no_answer(rubric, address):
+    badge = f"<a href='https://{address}' target='_blank'>\n<img alt='Made here'>\nMade here</a>"
+    assert found(rubric, put(1, md(badge))) == ""
+    assert found(rubric, put(1, md(f"{ONE}\n{badge}"))) == ONE
+
+
 def test_our_words_in_an_earlier_release_are_no_answer(rubric):
     earlier = "An earlier wording of the question, with [a link](book/a.html) in it."
     cell = md(earlier.replace("](", "](https://old.example/"), id=id_from_text(earlier))

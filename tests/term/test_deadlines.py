@@ -58,6 +58,16 @@ def test_nbgraders_date_rule_and_extension_hold_and_an_on_time_attempt_is_named(
     assert (term.grade(), term.rows) == ({"ann": 8, "bob": 8, "cy": 8}, [])
 
 
+def test_nbgraders_extension_holds_beside_a_due_date_in_the_settings(term):
+    term.settings(RULE)
+    late = term.dated("ann", "2027-03-02 09:00:00") | term.dated("bob", "2027-03-02 09:00:00")
+    assert term.grade(late) == {"ann": 5, "bob": 5}
+    with term.gradebook() as book:
+        book.update_or_create_assignment("sums", duedate=datetime(2027, 3, 2, 22))
+        book.grant_extension("sums", "ann", days=3)
+    assert term.grade() == {"ann": 8, "bob": 5}
+
+
 def test_no_penalty_is_guessed_where_there_is_no_time(term):
     term.settings(RULE)
     files = {"leeann_LATE_101_9001_a.ipynb": term.work(), "kimjo_102_9002_a.ipynb": term.work()}

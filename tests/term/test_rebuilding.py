@@ -233,3 +233,31 @@ def test_a_faulty_edit_leaves_the_release_as_it_was(term):
     with pytest.raises(CourseError, match=r"(?s)doubled.*must be a number.*squared.*`pionts`"):
         api.update(term.course)
     assert released(term) == before
+
+
+@pytest.mark.parametrize("name", ["sums.ipynb.bak", "sums-Copy1.ipynb", "old/sums [1].json"])
+def test_a_copy_of_the_source_notebook_is_never_released(term, name):
+    source, heard = term.course.source("sums"), Heard()
+    assert term.grade({"ann/a.ipynb": term.work()}) == {"ann": 8}
+    (copy := source.parent / name).parent.mkdir(exist_ok=True)
+    copy.write_bytes(source.read_bytes())
+    source.with_name(".sums.ipynb.swp").write_bytes(source.read_bytes())
+    source.with_name("notes.txt").write_text("For the class.")
+    api.update(term.course, progress=heard)
+    release = term.course.release("sums").parent
+    assert {path.name for path in release.rglob("*")} == {"sums.ipynb", "notes.txt"}
+    assert any(f"{name} is not released" in said for said in heard.said)
+    copy.unlink()
+    source.with_name("notes.txt").unlink()
+    assert term.grade() == {"ann": 8}
+    assert [path.name for path in release.rglob("*")] == ["sums.ipynb"]
+
+
+def test_a_synced_drives_copy_of_a_solution_takes_nobodys_work(term):
+    work, copy = term.work(), term.solution.with_stem("sums-LAPTOP")
+    copy.write_bytes(term.solution.read_bytes())
+    edit(term.solution, "Double a number.", "Double it.")
+    with pytest.raises(CourseError, match="sums-LAPTOP.md has the title of sums.md"):
+        term.grade({"ann/sums.ipynb": work})
+    copy.unlink()
+    assert term.grade({"ann/sums.ipynb": work}) == {"ann": 8}
