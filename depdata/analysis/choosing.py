@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,8 @@ PEOPLE_A_VISIT = 3  # An unstructured covariance needs this, times the number of
 # Both chosen by simulation: the evidence that leaving follows the outcome, and the shift in an
 # estimate, in standard errors, at which the user must say which unit is a person.
 LEAVING_P, MOST_SHIFT = 0.005, 0.5
+# Units whose sizes vary by more than this may be clusters. A name such as `id` takes the second.
+PEOPLES_SPREAD, NAMED_PEOPLES_SPREAD = 0.25, 0.6
 
 
 @dataclass(frozen=True)
@@ -111,15 +114,17 @@ def choose_model(study: Study, ordinary: MarginalFit) -> Choice:
 
 def require_person(study: Study, choice: Choice, ordinary: MarginalFit) -> None:
     """Refuse to guess whether a unit is a person, if the estimates depend on it."""
-    if study.person is not None or not (unit := study.possible_person):
+    if study.person is not None or isinstance(choice.fit, GLMMResult):  # it is the same either way
         return
-    # A GLMM is the same either way. And unless leaving follows the outcome, both fits are sound,
-    # though they often differ by chance.
-    if isinstance(choice.fit, GLMMResult) or _absence_p(unit, ordinary.columns()) > LEAVING_P:
-        return
-    table = choose_model(study.with_person(unit.name), ordinary).tests
-    shifts = (table["estimate"] - choice.fit.params).abs() / table["se"]
-    if shifts.iloc[1:].max() > MOST_SHIFT:
+
+    def depends_on(person: str | Literal[False]) -> bool:
+        table = choose_model(study.with_person(person), ordinary).tests
+        shifts = (table["estimate"] - choice.fit.params).abs() / table["se"]
+        return bool(shifts.iloc[1:].max() > MOST_SHIFT)
+
+    # Unless leaving follows the outcome, both fits are sound, though they often differ by chance.
+    unit = study.possible_person
+    if unit and _absence_p(unit, ordinary.columns()) <= LEAVING_P and depends_on(unit.name):
         smallest = study.groups[-1]
         members = f', or person="{smallest}" if each {smallest} is one' * (smallest != unit.name)
         raise ValueError(
@@ -128,6 +133,16 @@ def require_person(study: Study, choice: Choice, ordinary: MarginalFit) -> None:
             f'teeth or repeated readings, give person="{unit.name}". If it is a group of people, '
             f"such as a household or a clinic, give person=False{members}."
         )
+    # A person's covariance weighs the units almost alike, however many people each may hold.
+    if (unit := study.schedule) and choice.compared and not study.estimand.cluster_specific:
+        most = NAMED_PEOPLES_SPREAD if unit.is_called_person else PEOPLES_SPREAD
+        if unit.spread(study.sizes) > most and depends_on(False):
+            raise ValueError(
+                f"Is each {unit.name} one person? Some have far more "
+                f"{study.estimand.size or 'rows'} than others, so the estimates depend on it. If "
+                f'it is one person, give person="{unit.name}". If it is a group of people, such '
+                "as a hospital or a village, give person=False: a larger one then counts for more."
+            )
 
 
 def between_share(study: Study) -> np.ndarray:

@@ -76,6 +76,19 @@ class Schedule:
         most_alone = min(0.25 * absent_together, 0.1 * could_attend) if are_parts else 0
         return bool(self.weigh_alike and absent_together > 0 and absent_alone <= most_alone)
 
+    def spread(self, sizes: np.ndarray) -> float:
+        """The coefficient of variation of the units' total sizes, beyond what their stays explain.
+
+        Each is compared with the average unit from its first visit to its last, so drop-out alone
+        gives 0.
+        """
+        first, last = self._when[np.roll(self.is_last, 1)], self._when[self.is_last]
+        count = len(self.times) + 1
+        staying = np.cumsum(np.bincount(first, None, count) - np.bincount(last + 1, None, count))
+        so_far = np.r_[0, np.cumsum(np.bincount(self.visits, sizes) / staying[:-1])]
+        usual = so_far[last + 1] - so_far[first]
+        return float(np.linalg.norm(np.bincount(self.units, sizes) - usual) / np.linalg.norm(usual))
+
     def missed_next(self) -> tuple[np.ndarray, np.ndarray]:
         """For each occasion, whether another visit was due, and whether the unit missed it."""
         if self.has_common_times:

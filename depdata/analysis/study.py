@@ -135,8 +135,8 @@ class Study:
                 break
         return None
 
-    def with_person(self, name: str) -> "Study":
-        """The same study, had `person` named this one of `groups`."""
+    def with_person(self, name: str | Literal[False]) -> "Study":
+        """The same study, had `person` named this one of `groups`, or none."""
         other = copy.copy(self)
         other._follow(name)
         return other
