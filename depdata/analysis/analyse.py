@@ -49,8 +49,8 @@ def analyse(
         time: The column that says at which visit or in which period a row was measured, or None.
             If the formula lacks it, it enters as a category.
         person: The column in `groups` that identifies a person, or False if none does. Teeth and
-            a household's members look alike in the data, so a ValueError asks for this where
-            visits were missed and the estimates depend on it.
+            a household's members look alike in the data, as do a person and a hospital with a row
+            a month, so a ValueError asks for this where the estimates depend on it.
         follow_up: For a count, the column of person-time, or "equal".
         trials: For cases out of n, the column that holds n.
         measure: For a binary outcome, "odds_ratio" (the default), "risk_ratio" or

@@ -10,6 +10,7 @@ from scipy import special
 from depdata.analysis import wording
 from depdata.analysis.checking import MUCH_MISSING, Check, try_additions
 from depdata.analysis.choosing import Choice, between_share
+from depdata.analysis.feedback import feedback_check
 from depdata.analysis.study import Study
 from depdata.analysis.time_checks import time_checks
 from depdata.stats.marginal_model import MarginalFit
@@ -30,6 +31,7 @@ def run_checks(study: Study, choice: Choice, ordinary: MarginalFit) -> pd.DataFr
         _influence(study, choice.sandwich, names, df, shown),
         _rows_left_out(study),
         *time_checks(study, marginal, names),
+        *(feedback_check(study, ordinary, names) if choice.covariance else []),
         *_within_and_between(study, marginal, names),
         *_events(study),
         _extreme_values(study),

@@ -1,9 +1,12 @@
 """Designs beside those that the course teaches: `analyse` gets them right, or says what it sees."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from pytest import approx
 from scipy.special import expit
 
@@ -494,3 +497,90 @@ def test_the_code_and_the_methods_follow_a_named_person_who_missed_no_visit(grou
     pd.testing.assert_frame_equal(made["table"], result.table, atol=1e-3)
     assert "(REML) with a random intercept for id" in result.methods
     assert "for tooth" not in result.methods
+
+
+def hospital_months(rng):
+    """The arm halves the rate in small hospitals only, and one month is absent."""
+    hospital, month = np.indices((40, 6)).reshape(2, -1)
+    is_small, arm = hospital // 2 % 2, hospital % 2
+    years = np.where(is_small, 200, 2000)
+    y = rng.poisson(0.05 * years * rng.lognormal(0, 0.2, 40)[hospital] / (1 + arm * is_small))
+    data = pd.DataFrame({"id": hospital, "time": month, "arm": arm, "years": years, "y": y})
+    return data.drop(rng.integers(len(data)))
+
+
+def admissions(rng):
+    """A row for each patient, with their day. The arm adds 1 in small hospitals only."""
+    hospital = np.repeat(np.arange(40), np.resize([100, 100, 10, 10], 40))
+    arm, day = hospital % 2, rng.integers(0, 730, len(hospital))
+    y = rng.normal(arm * (hospital // 2 % 2) + rng.normal(0, 0.4, 40)[hospital])
+    return pd.DataFrame({"id": hospital, "time": day, "arm": arm, "y": y})
+
+
+@pytest.mark.parametrize("name", ["hospital", "id"])
+@pytest.mark.parametrize(
+    ("draw", "options", "truth"),
+    [(hospital_months, {"kind": "count", "follow_up": "years"}, 21 / 22), (admissions, {}, 1 / 11)],
+)
+def test_unequal_hospitals_are_not_guessed_to_be_people(name, draw, options, truth):
+    rng = np.random.default_rng(0)
+    studies = [draw(rng).rename(columns={"id": name}) for _ in range(30)]
+    run = partial(analyse, "y ~ arm + time", groups=name, time="time", **options)
+    with pytest.raises(ValueError, match=f"Is each {name} one person. Some have far more"):
+        run(studies[0])
+    estimates = [run(data, person=False).table.loc["arm", "estimate"] for data in studies]
+    assert np.mean(estimates) == approx(truth, abs=0.06)
+    assert f"Each {name} contributed" in run(studies[0], person=name).methods
+
+
+@pytest.mark.parametrize("days_off", [0, 14])
+def test_people_whom_drop_out_makes_unequal_are_not_asked_about(days_off):
+    data = visits_near_their_day(days_off).rename(columns={"id": "woman"})
+    was_high = data["y"].gt(0.5).groupby(data["woman"]).shift(fill_value=False)
+    data = data[was_high.groupby(data["woman"]).cumsum() == 0]
+    unsaid, said = (
+        analyse("y ~ arm * day", data, "woman", time="day", person=person).table
+        for person in (None, "woman")
+    )
+    pd.testing.assert_frame_equal(unsaid, said)
+
+
+def diary(rng, feedback=0, later=0, confounding=0, habit=0, carry_over=0, people=100):
+    """Seven days on which x adds 0.3. The other arguments say what else links x and y."""
+    level, usual = rng.normal(size=(2, people, 1))
+    errors, x = rng.normal(size=(2, people, 8))
+    for day in range(1, 8):
+        errors[:, day] += carry_over * errors[:, day - 1]
+    x += confounding * level + habit * usual + feedback * np.roll(errors, 1, axis=1)
+    y = 0.3 * x[:, 1:] + later * x[:, :-1] + level + errors[:, 1:]
+    person, day = np.indices(y.shape).reshape(2, -1)
+    return pd.DataFrame({"id": person, "day": day, "x": x[:, 1:].ravel(), "y": y.ravel()})
+
+
+@pytest.mark.parametrize(
+    ("links", "found"),
+    [
+        ({}, ""),
+        ({"confounding": 0.5, "habit": 1, "carry_over": 0.6}, ""),
+        ({"feedback": 0.7}, "follow the previous outcome"),
+        ({"feedback": 0.7, "confounding": 0.5, "carry_over": 0.6}, "follow the previous outcome"),
+        ({"later": 0.4, "habit": 1}, "act on the next outcome"),
+    ],
+)
+def test_a_predictor_that_goes_with_other_days_outcomes_is_noticed(links, found):
+    rng = np.random.default_rng(0)
+    results = [analyse("y ~ x", diary(rng, **links), time="day") for _ in range(10)]
+    for finding in (looks(result).get("Feedback over time", "") for result in results):
+        assert found in finding and bool(finding) == bool(found)
+
+
+def test_the_advice_on_feedback_finds_the_truth():
+    rng = np.random.default_rng(0)
+    data = diary(rng, feedback=0.7, people=3000)
+    ordinary = depdata.robust(smf.ols("y ~ x", data).fit(), "id")
+    data = diary(rng, later=0.4, habit=1, people=3000)
+    data["before"] = data.groupby("id")["x"].shift()
+    lagged = analyse("y ~ x + before", data.dropna(), time="day")
+    assert "Feedback over time" not in looks(lagged)
+    for table in ordinary, lagged.table:
+        assert table.loc["x", "estimate"] == approx(0.3, abs=0.025)
