@@ -137,7 +137,7 @@ class Rebuilder:
         recorded, released = points_on_offer(course), []
         for activity, source in sources.items():
             files, withheld = self._beside(course.source(activity))
-            now = digest(cells_digest(source), source.metadata.get("depdata"), files)
+            now = digest(cells_digest(source), source.metadata.get("depdata"), files, *withheld)
             is_same = store.get("released", activity) == now and course.release(activity).exists()
             if is_same and recorded.get(activity) == _points(source):
                 continue
@@ -145,20 +145,20 @@ class Rebuilder:
             if self._built(activity) and self._is_edited(activity):
                 check_references(course, activity)
             store.delete("released", activity)
-            publish(course, activity, withheld)
+            publish(course, activity, files)
             store.put("released", activity, now)
             released.append(activity)
         return released
 
-    def _beside(self, source: Path) -> tuple[dict[str, str], list[Path]]:
-        """The contents of the files to release with a notebook, and the paths of any copies."""
+    def _beside(self, source: Path) -> tuple[dict[str, str], list[str]]:
+        """The contents of the files to release with a notebook, and the names of any copies."""
         files, withheld = {}, []
         for name, path in _files_in(source.parent).items():
             content = path.read_bytes()
             if path.suffix != ".ipynb" and not _PRIVATE.search(content):
                 files[name] = content.hex()
             elif path != source:
-                withheld.append(path)
+                withheld.append(name)
                 self.progress.say(
                     f"source/{source.stem}/{name} is not released, as it is a second notebook or "
                     "holds solutions. Move it out of source/."
@@ -201,7 +201,9 @@ class Rebuilder:
             raise CourseError(f"There is no solution file in {folder}. Put them back.")
         for new in (path for path in paths if not self._built(path.stem)):
             for old in paths:
-                if old != new and new.stem.startswith(old.stem) and _title(old) == _title(new):
+                if re.match(rf"{re.escape(old.stem)}[-_.]", new.stem) and _title(old) == _title(
+                    new
+                ):
                     raise CourseError(
                         f"{new} has the title of {old.name}, and would take some of its students' "
                         "work. If it is a spare copy, as a synced drive makes, move it out. If it "
@@ -243,9 +245,9 @@ def _points(source: NotebookNode) -> dict[str, float]:
 
 
 def _title(solution: Path) -> bytes:
-    """Its first heading after any front matter, or its name."""
+    """Its first heading after any front matter, or else its name."""
     text = re.sub(rb"(?s)\A\W*?---.*?\n---", b"", solution.read_bytes())
-    return found[1].strip() if (found := re.search(rb"# (.+)", text)) else solution.name.encode()
+    return found[1].strip() if (found := re.match(rb"\W*?# (.+)", text)) else solution.name.encode()
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

@@ -1,11 +1,10 @@
 """From a source notebook to release/ and the gradebook, by nbgrader's generate_assignment."""
 
 import copy
-import glob
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from fnmatch import fnmatch
 from typing import Any
 
 from nbgrader import api, utils
@@ -16,7 +15,7 @@ from nbgrader.preprocessors import SaveCells
 from autograder.authoring.solution import read_solution
 from autograder.authoring.stored_keys import bare_code
 from autograder.course import Course
-from autograder.course.files import NotebookNode
+from autograder.course.files import NotebookNode, write_whole
 from autograder.course.rubric import grade_id, hidden_key, read_notebook, role
 from autograder.course.through_nbgrader import load_config, nbgrader_gradebook, quiet_log
 from autograder.errors import CourseError
@@ -30,16 +29,24 @@ _KINDS = [
 ]
 
 
-def publish(course: Course, activity: str, withheld: Iterable[Path]) -> None:
-    """Release the activity but for the `withheld` files, and make the gradebook match its cells."""
+def publish(course: Course, activity: str, files: Iterable[str]) -> None:
+    """Release the activity with these files from beside it, and make the gradebook match it."""
+    source, folder = course.source(activity), course.release(activity).parent
     with nbgrader_gradebook(course) as book:
-        for notebook in book.db.query(api.Notebook).filter_by(name=activity):
-            _match_cells(book, notebook, read_notebook(course.source(activity)))
+        ours = api.Notebook.assignment.has(name=activity)
+        for notebook in book.db.query(api.Notebook).filter(ours).all():
+            if notebook.name == activity:
+                _match_cells(book, notebook, read_notebook(source))
+            elif not notebook.submissions:  # a copy, which would double the maximum
+                book.remove_notebook(notebook.name, activity)
     config = load_config(course)
     folders = CourseDirectory(config=config, assignment_id=activity, notebook_id=activity)
-    folders.ignore = [*folders.ignore, ".*", *(glob.escape(path.name) for path in withheld)]
-    if (old := course.release(activity).parent).exists():
-        utils.rmtree(str(old))  # given one notebook, nbgrader would leave the other files
+    ignored, folders.ignore = folders.ignore, ["*"]  # or nbgrader would release every file
+    if folder.exists():
+        utils.rmtree(str(folder))
+    for name in files:
+        if not any(fnmatch(part, pattern) for part in name.split("/") for pattern in ignored):
+            write_whole(folder / name, (source.parent / name).read_bytes())
     try:
         GenerateAssignment(folders, config=config, force=True, log=quiet_log()).start()
     except NbGraderException as error:

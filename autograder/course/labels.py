@@ -15,7 +15,7 @@ LIST = rf"\s+|\s*(?:,? ?and|[,;+&/]){_WORD}"
 _UP_TO = "up to|until|till|bis"
 # After a label, as in "5.1 bis 3" or "5.1/2/3". Other words, as in "5.1 week 3", join nothing.
 _JOINT = rf"[\s_](?:{_UP_TO}|to|through|thru|à|al|tot|t/m|and|und|et)[\s_]|[至到&+]|[,/] ?\d ?[,/]"
-_SHORT_END = rf"\s*(?:{_JOINT})\s*\d(?![.:/]?\d|{_UNIT})"
+_SHORT_END = rf"\s*(?:{_JOINT})\s*\d(?![.:/]?\d|\. |[a-z]| ?[ap]m|{_UNIT})"
 
 
 def label(activity: str) -> re.Pattern[str]:
@@ -67,7 +67,8 @@ def is_in_doubt(text: str, activities: Iterable[str]) -> bool:
     if meant and (has_no_start or re.match(_SHORT_END, pieces[-1], re.I)):
         return True
     # "Midterm (resit)" may be for midterm_resit.
-    if any(_words(a) < _words(b) <= _words(text) for a in meant for b in set(names) - meant):
+    others = [name for name in set(names) - meant if not name[-1].isdigit()]
+    if any(_words(a) < _words(b) <= _words(text) for a in meant for b in others):
         return True
     for first, gap, last in zip(pieces[1::2], pieces[2::2], pieces[3::2], strict=False):
         low, high = sorted(map(names.index, (first, last)))
@@ -77,7 +78,7 @@ def is_in_doubt(text: str, activities: Iterable[str]) -> bool:
             return True
         # "Mock midterm" and "Midterm - resit" are neither lists nor ranges.
         is_numbered = first[-1].isdigit() and last[-1].isdigit()
-        if not (is_numbered or low == high or re.search(r"[,;+&]|\b(?:and|to)\b", joint, re.I)):
+        if not (is_numbered or low == high or re.search(r"[,;+&/]|\b(?:and|to)\b", joint, re.I)):
             return True
     return False
 

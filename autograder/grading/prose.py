@@ -19,7 +19,7 @@ _WORD = re.compile(r"[\u2e80-\ud7ff]|\S+")  # Chinese and Japanese leave no spac
 _SHORTEST_GIVEN = 12  # characters of a line of ours that is looked for inside one of theirs
 # The links that Deepnote and Colab add to a notebook as they save it.
 _BADGE = re.compile(
-    r"<a [^<>]*(?:created-in-deepnote|colab\.research)[^<>]*>\s*<img.{,3000}?</a>", re.S
+    r"<a [^<>]{,300}(?:created-in-deepnote|colab\.research)[^<>]{,300}>\s*<img.{,3000}?</a>", re.S
 )
 
 

@@ -2,6 +2,7 @@
 
 import html
 import textwrap
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -162,9 +163,8 @@ class Analysis:
 
 def _values(column: pd.Series, is_cluster: bool) -> str:
     counts = column.value_counts()
-    counts = counts.sort_index(
-        key=(lambda labels: labels.map(str)) if counts.index.dtype == object else None
-    )
+    with suppress(TypeError):  # numbers beside text have no order
+        counts = counts.sort_index()
     if is_cluster or (len(counts) > 5 and column.dtype.kind not in "iuf"):
         return f"{len(counts):,} labels"
     if len(counts) > 5:

@@ -27,9 +27,12 @@ def refuse_matched_sets(study: Study) -> None:
     sets = cases.agg(["sum", "size"]).query("size > 1")
     rarer = np.minimum(sets["sum"], sets["size"] - sets["sum"])
     is_matched = rarer.between(1, MANY - 1)
+    is_repeated = study.schedule and study.schedule.is_repeated
     for fixed in sets["sum"], sets["size"] - sets["sum"], sets["sum"] / sets["size"]:
         whole = max(np.sum(fixed > 0), (1 - MOST_EMPTY) * len(sets))
-        if fixed[is_matched].value_counts().max() >= max(NEARLY_ALL * whole, FEWEST_SETS):
+        # In a cross-over trial of a good treatment, nearly everyone has one case too.
+        needed = len(sets) if is_repeated else NEARLY_ALL * whole
+        if fixed[is_matched].value_counts().max() >= max(needed, FEWEST_SETS):
             unit = study.groups[-1]
             raise ValueError(
                 f"Nearly every {unit} has the same number, or share, of cases, as in a matched "

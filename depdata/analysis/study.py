@@ -164,7 +164,9 @@ class Study:
     def _require_change_or_full_attendance(self) -> None:
         """Otherwise any trend would show only who left."""
         visits = self.schedule
-        if not (visits and visits.follows_people and visits.is_repeated) or visits.is_complete:
+        if not (visits and visits.follows_people) or visits.is_complete:
+            return
+        if visits.attended < 1.2 * visits.unit_count:  # a few who came back, as if readmitted
             return
         if pd.Series(self.y / self.sizes).groupby(visits.units).nunique().max() == 1:
             raise ValueError(

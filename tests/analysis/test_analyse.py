@@ -539,6 +539,23 @@ def test_a_case_crossover_study_is_refused_but_follow_up_to_a_first_event_is_not
     assert table.loc["x", "low"] < 1 < table.loc["x", "high"]
 
 
+def test_a_cross_over_trial_of_a_good_treatment_is_no_matched_study():
+    person, period = np.indices((30, 2)).reshape(2, -1)
+    drug = (person + period) % 2
+    responds = np.where(drug, person < 26, person == 0) * 1
+    trial = pd.DataFrame({"id": person, "period": period, "drug": drug, "y": responds})
+    assert analyse("y ~ drug", trial, "id", time="period").table.loc["drug", "low"] > 5
+
+
+def test_a_few_readmissions_with_one_outcome_do_not_stop_a_trend():
+    rng = np.random.default_rng(0)
+    year = rng.integers(0, 4, 1500)
+    data = pd.DataFrame({"id": range(1500), "year": year, "y": rng.binomial(1, 0.02 * 2**year)})
+    again = data[data["year"] < 3].head(10).assign(year=3)
+    table = analyse("y ~ year", pd.concat([data, again]), "id", time="year").table
+    assert table.loc["year", "low"] < 2.1 < table.loc["year", "high"]
+
+
 def test_a_baseline_row_with_no_time_holds_for_the_later_rows():
     whole = VISITS[["id", "arm", "visit", "sbp_mmhg"]]
     export = pd.concat([whole[["id", "arm"]].drop_duplicates(), whole.drop(columns="arm")])

@@ -257,8 +257,16 @@ def test_names_side_by_side_in_a_title_are_neither_a_list_nor_a_range():
     names = ["final", "midterm", "midterm_resit", "mock"]
     for title in "Mock midterm", "Final - mock", "Midterm (resit)", "Resit of the midterm":
         assert is_in_doubt(title, names)
-    for title in "Midterm", "Midterm resit", "Mock and final", "Final: the final paper":
+    for title in (
+        "Midterm",
+        "Midterm resit",
+        "Mock and final",
+        "Final/Midterm",
+        "Final: the final paper",
+    ):
         assert not is_in_doubt(title, names)
+    for title in "Activity 5.5 (8 points)", "5.5 until 5pm", "5.5 bis 3. Mai":
+        assert not is_in_doubt(title, ["activity_5_5", "activity_5_8"])
 
 
 def test_an_unclear_title_holds_up_only_an_export_that_would_fill_it(filled):

@@ -235,7 +235,7 @@ def test_a_faulty_edit_leaves_the_release_as_it_was(term):
     assert released(term) == before
 
 
-@pytest.mark.parametrize("name", ["sums.ipynb.bak", "sums-Copy1.ipynb", "old/sums [1].json"])
+@pytest.mark.parametrize("name", ["sums.ipynb.bak", "sums-Copy1.ipynb", "old [1]/notes.txt"])
 def test_a_copy_of_the_source_notebook_is_never_released(term, name):
     source, heard = term.course.source("sums"), Heard()
     assert term.grade({"ann/a.ipynb": term.work()}) == {"ann": 8}
@@ -251,6 +251,16 @@ def test_a_copy_of_the_source_notebook_is_never_released(term, name):
     source.with_name("notes.txt").unlink()
     assert term.grade() == {"ann": 8}
     assert [path.name for path in release.rglob("*")] == ["sums.ipynb"]
+
+
+def test_a_copy_that_formgrader_released_is_taken_back(term):
+    source = term.course.source("sums")
+    source.copy(source.with_stem("sums-Copy1"))
+    run("nbgrader", "generate_assignment", "sums", "--force", cwd=term.course.root)
+    api.update(term.course)
+    assert [path.name for path in term.course.release("sums").parent.iterdir()] == ["sums.ipynb"]
+    with term.gradebook() as book:
+        assert book.find_assignment("sums").max_score == 8
 
 
 def test_a_synced_drives_copy_of_a_solution_takes_nobodys_work(term):
