@@ -45,7 +45,11 @@ def collect(
     readings = [Reading(id, hand_ins[id], recogniser, intake) for id in sorted(hand_ins)]
     begun = [_begun(reading) for reading in readings]
     common = commonly_begun(Counter(name for names in begun for name in names), len(readings))
-    expected = common | recogniser.papers
+    # An exam counts as a whole, since few students may sit any one of its papers.
+    exam_of = {name: releases[name]["metadata"]["depdata"]["exam"] for name in recogniser.papers}
+    sat = Counter(each for names in begun for each in {exam_of.get(name, name) for name in names})
+    assigned = commonly_begun(sat, len(readings))
+    expected = {name for name in releases if exam_of.get(name, name) in assigned}
     for reading, own in zip(readings, begun, strict=True):
         # Some hand in their whole folder. Activities that the class has not begun earn no zeros.
         kept = set() if collected else (common | own) & reading.candidates.keys()

@@ -351,3 +351,18 @@ def test_namesakes_who_are_kept_apart_each_keep_the_mark_on_their_own_work(canva
     canvas.mark("leeann_101", "test_doubled", 0)  # an answer that they share
     scores = canvas.grade()
     assert (scores["leeann_101"], scores["leeann"]) == (2, 4)
+
+
+@pytest.mark.parametrize(
+    "name", ["s{0}_{0}_{1}{0}_{2}.ipynb", "S {0}_{1}{0}_assignsubmission_file/{2}.ipynb"]
+)
+def test_a_paper_is_listed_in_another_assignment_but_not_for_being_rare_in_its_own(more, name):
+    exam = {name.format(n, 1, "a"): more.work("quiz_a", **WRONG) for n in (1, 2, 3)}
+    more.grade(exam | {name.format(4, 1, "a"): more.work("quiz_b")})
+    assert Cause.STRAY not in {row.cause for row in more.rows}
+    homework = {name.format(n, 2, "a"): more.work() for n in (1, 2, 3, 4)}
+    more.grade(homework | {name.format(1, 2, "b"): more.work("quiz_a")})
+    [row] = [row for row in more.rows if row.cause is Cause.STRAY]
+    more.follow(row)
+    more.grade()
+    assert more.result(row.student, "quiz_a").points == 3
