@@ -82,8 +82,12 @@ class Term:
         new: dict[str, datetime] = {}
         for key, time in times.items():
             history = self.record.histories[key]
-            own = (each for each in history.attempts if each.prefix == history.counted.prefix)
+            own = (each for each in history.unrepeated if each.prefix == history.counted.prefix)
             uploads = [each for each in own if is_moodles(each.file) and not each.set_aside]
+            # Only a time after that of the last upload shows that the student truly went back.
+            back = history.gone_back_to
+            if back and any(each.time for each in uploads if each.work == uploads[-1].work):
+                uploads.append(back)
             if uploads and (found := self._time_of_last(uploads, time)):
                 new[str(uploads[-1].number)] = found
         self.store.put_all("time", new)

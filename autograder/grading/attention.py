@@ -129,7 +129,8 @@ def result_rows(
         what = "It came in the download of another assignment, so it may be late."
         remedy = _choose(student, history.others[-1]) if history.others else _give_time(result)
         yield row(Cause.STRAY, what=what, remedy=remedy, about=counted.work)
-    for other in history.others:
+    back = history.gone_back_to
+    for other in (back if back and back.work == each.work else each for each in history.others):
         why = history.objections.get(other.number)
         if why in (Objection.LESSER, Objection.REPEATED) and other.number > counted.number:
             what = f"Attempt {_attempt(other)} came later, but {why}. So the work before it counts."

@@ -62,8 +62,9 @@ class Record:
                     attempt = replace(attempt, time=datetime.fromisoformat(time))
                 earlier = own[owner.id, attempt.activity]
                 if attempt.is_mended and attempt.prefix and not attempt.time:  # as from Moodle
-                    same = (a.time for a in reversed(earlier) if a.prefix == attempt.prefix)
-                    attempt = replace(attempt, time=next(same, None))
+                    same = [a for a in earlier if a.prefix == attempt.prefix] or [attempt]
+                    mended = attempt_history.history_of(same, settings.aware).counted
+                    attempt = replace(attempt, time=mended.time)
                 earlier.append(attempt)
         self.histories = {key: self._history(key, attempts) for key, attempts in own.items()}
         self._rubrics: dict[str, Rubric] = {}

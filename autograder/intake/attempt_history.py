@@ -40,6 +40,19 @@ class History:
         return [a for a in self.attempts if first[a.work] is a and a.work != self.counted.work]
 
     @property
+    def unrepeated(self) -> list[Attempt]:
+        """The attempts, without those that only bring back work which was replaced."""
+        return [a for a in self.attempts if self.objections.get(a.number) != Objection.REPEATED]
+
+    @property
+    def gone_back_to(self) -> Attempt | None:
+        """The last upload, if it repeats replaced work. Its download may just be an old one."""
+        own = [a for a in self.attempts if not (a.set_aside or a.is_mended or a.is_stray)]
+        uploads = [a for a in own if a.prefix]
+        latest = [a.work for a in self.unrepeated if a in uploads][-1:]
+        return uploads[-1] if uploads and uploads[-1].work not in latest else None
+
+    @property
     def same_hand_in(self) -> set[str]:
         """The work that counts and, if the instructor mended it, each form that it had before."""
         works = {self.counted.work}
@@ -181,8 +194,8 @@ def _objection(new: Attempt, accepted: list[Attempt], clock: Clock) -> Objection
         return None
     if any(old.replaced and _was_replaced_by(new, old) for old in accepted):
         return Objection.REPEATED
-    if _origin(new) == _origin(accepted[-1]):
-        return None
+    if not new.prefix and _origin(new) == _origin(accepted[-1]):
+        return None  # It was saved over itself. Moodle gives every download the same name.
     if new.completeness < accepted[-1].completeness:
         return Objection.LESSER
     if not _is_dated(new) and any(old.work == new.work for old in accepted):

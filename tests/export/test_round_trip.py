@@ -174,3 +174,46 @@ def test_a_canvas_groups_other_member_is_left_until_given_a_copy(room, capsys):
     assert export(room, rows)[-2:] == ["20", "20"]
     assert room.course.feedback(TWO.login, "sums").is_file()
     assert any(row.cause is Cause.ALIKE for row in room.graded.results.attention)
+
+
+MOODLES = "Student One_101_assignsubmission_file/a.ipynb"
+
+
+def worksheet(day):
+    rows = grade_rows("Moodle", [ONE])
+    rows[1][7] = f"{day} March 2026, 9:00 AM"
+    return rows
+
+
+@pytest.mark.parametrize("names", [["same"] * 3, ["first", "second", "first (1)"]])
+def test_an_old_moodle_download_brings_back_no_work_and_takes_no_time(room, names):
+    room.settings('[due]\nsums = "2026-03-02 17:00"\n[late]\npercent = 50')
+    for name, answers in zip(names, [WRONG, {}, WRONG], strict=True):
+        api.grade(room.course, room.download({MOODLES: room.work(**answers)}, name))
+    assert room.scores() == {"Student-One_101": 8}
+    assert export(room, worksheet(3)) == export(room, worksheet(3)) == ["10"]
+    edit(room.course.submitted("Student-One_101", "sums"), "x * x", "x ** 2")
+    assert room.grade() == {"Student-One_101": 4}
+
+
+@pytest.mark.parametrize("by_worksheet", [True, False])
+def test_a_moodle_student_who_goes_back_is_listed_until_that_is_settled(room, by_worksheet):
+    grade(room, {MOODLES: room.work()})
+    grade(room, {MOODLES: room.work(**WRONG)})
+    assert export(room, worksheet(3)) == ["7.5"]
+    grade(room, {MOODLES: room.work()})
+    assert room.grade() == {"Student-One_101": 3}
+    assert room.causes == [("Student-One_101", Cause.IGNORED_ATTEMPT)]
+    if not by_worksheet:
+        room.follow(room.rows[0])
+        room.grade()
+    assert export(room, worksheet(4 if by_worksheet else 3)) == ["20"]
+    assert (room.grade(), room.rows) == ({"Student-One_101": 8}, [])
+
+
+def test_moodles_time_does_not_undo_a_mend_when_the_work_is_downloaded_again(room):
+    room.grade({MOODLES: room.work(squared="x * y")})
+    assert export(room, worksheet(1)) == ["7.5"]
+    edit(room.course.submitted("Student-One_101", "sums"), "x * y", "x * x")
+    room.grade({MOODLES: room.work(squared="x * y")})
+    assert (export(room, worksheet(1)), room.rows) == (["20"], [])
