@@ -129,10 +129,13 @@ def result_rows(
         what = "It came in the download of another assignment, so it may be late."
         remedy = _choose(student, history.others[-1]) if history.others else _give_time(result)
         yield row(Cause.STRAY, what=what, remedy=remedy, about=counted.work)
+    for other in history.undone[-1:]:  # as a synced drive may do
+        what = f"Earlier work was put back in submitted/, in place of attempt {_attempt(other)}."
+        yield row(Cause.IGNORED_ATTEMPT, what=what, remedy=_choose(student, other))
     back = history.gone_back_to
     for other in (back if back and back.work == each.work else each for each in history.others):
         why = history.objections.get(other.number)
-        if why in (Objection.LESSER, Objection.REPEATED) and other.number > counted.number:
+        if why and why != Objection.OLDER and other.number > counted.number:
             what = f"Attempt {_attempt(other)} came later, but {why}. So the work before it counts."
             yield row(Cause.IGNORED_ATTEMPT, what=what, remedy=_choose(student, other))
 

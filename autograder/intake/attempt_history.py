@@ -22,6 +22,7 @@ class Objection(StrEnum):
     OLDER = "it was handed in earlier"
     LESSER = "it holds few answers or none"
     REPEATED = "the same work was graded before and then replaced"
+    BESIDE = "it was put beside the notebook that had been graded"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,14 @@ class History:
         uploads = [a for a in own if a.prefix]
         latest = [a.work for a in self.unrepeated if a in uploads][-1:]
         return uploads[-1] if uploads and uploads[-1].work not in latest else None
+
+    @property
+    def undone(self) -> list[Attempt]:
+        """The hand-ins that came after the work that counts, if a mend has put that work back."""
+        first = next(a.number for a in self.attempts if a.work == self.counted.work)
+        since = [a for a in self.others if first < a.number < self.counted.number]
+        handed_in = [a for a in since if not (a.is_mended or a.set_aside)]
+        return [a for a in handed_in if self.counted.is_mended and a.number not in self.objections]
 
     @property
     def same_hand_in(self) -> set[str]:
@@ -154,6 +163,8 @@ def history_of(attempts: Sequence[Attempt], clock: Clock, chosen: Attempt | None
     accepted: list[Attempt] = []
     objections = {}
     for attempt in attempts:
+        if attempt.set_aside == Objection.BESIDE:
+            objections[attempt.number] = Objection.BESIDE
         if attempt.set_aside:
             continue
         if objection := _objection(attempt, accepted, clock):

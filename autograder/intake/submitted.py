@@ -12,6 +12,7 @@ from autograder.course import Course
 from autograder.course.files import digest, write_whole
 from autograder.course.store import Store
 from autograder.intake import attempt_history
+from autograder.intake.attempt_history import Objection
 from autograder.intake.records import Attempt, Intake
 from autograder.intake.tree import Item, open_tree
 
@@ -45,23 +46,33 @@ def take_in_submitted(course: Course, store: Store, read: Callable[[list[Item]],
     held = {path: known.get(filed.get(path, {}).get("holds")) for path in changed}
     found, intake.attempts = intake.attempts, []
     only_touched = set()  # as by copying the course
-    for attempt in found:
+    for index, attempt in enumerate(found):
         before = held.get(_folder(attempt))
         time, ours = in_utc(attempt.time), filed.get(_folder(attempt), {}).get("stamp")
         is_same_hand_in = before and (time in (None, in_utc(before.time)) or str(time) == ours)
         if not (before and is_same_hand_in and before.activity == attempt.activity):
             intake.attempts.append(attempt)
-        elif attempt.work != before.work:
+            continue
+        # A synced drive leaves copies under names of its own, so no other file is a mend.
+        if graded := _graded_file(changed[_folder(attempt)], before, found, ours is not None):
+            why = "" if attempt.file == graded else Objection.BESIDE
+            attempt = found[index] = replace(attempt, set_aside=why)
+        works = (a.work for a in known.values() if a.student in (before.student, attempt.student))
+        if attempt.set_aside and attempt.work in works:
+            continue
+        if attempt.work != before.work:
             kept = {name: getattr(before, name) for name in ("prefix", "time", "upload", "late")}
             intake.attempts.append(replace(attempt, **kept, is_mended=True))
         else:
             only_touched.add(_folder(attempt))
+    intake.attempts.sort(key=lambda each: each.set_aside == Objection.BESIDE)  # after any mend
     with store.transaction():
         every = [*known.values(), *attempt_history.keep(store, intake)]
         numbers = {(a.student, a.activity, a.work): a.number for a in every}
         for path, item in changed.items():
             entry = filed.get(path, {"holds": None, "is_ours": False})
-            is_ours = entry["is_ours"] and path in only_touched and len(item.children or []) <= 2
+            is_alone = sum(child.name != STAMP for child in item.children or []) <= 1
+            is_ours = entry["is_ours"] and path in only_touched and is_alone
             filed[path] = entry | {"seen": _signature(item), "is_ours": is_ours}
         for attempt in found:
             if _folder(attempt).endswith(f"/{attempt.activity}") and not attempt.set_aside:
@@ -141,6 +152,16 @@ def _entries(course: Course) -> Iterator[Item]:
 
 def _folder(attempt: Attempt) -> str:
     return "/".join(attempt.file.split("/")[:2])
+
+
+def _graded_file(folder: Item, graded: Attempt, found: list[Attempt], was_written: bool) -> str:
+    """The file that held this attempt when its folder was last read. Empty if it has gone."""
+    works = {child.path: "" for child in folder.children or []}
+    works |= {each.file: each.work for each in found if _folder(each) == folder.path}
+    if graded.file in works:
+        return graded.file
+    usual = f"{folder.path}/{graded.activity}.ipynb"
+    return usual if usual in works and (was_written or works[usual] == graded.work) else ""
 
 
 def _has_work(item: Item) -> bool:

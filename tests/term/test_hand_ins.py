@@ -147,3 +147,55 @@ def test_an_untouched_copy_beside_unreadable_work_is_not_a_zero(term):
     assert term.grade({"ann/sums.ipynb": blank, "ann/mine.ipynb": term.work()[:-99]}) == {
         "ann": None
     }
+
+
+@pytest.fixture
+def resubmitted(term):
+    """Ann's notebook in submitted/, where her second attempt has replaced her first."""
+    term.grade({"ann/a.ipynb": term.work(**WRONG)})
+    term.grade({"ann/a.ipynb": term.work()})
+    return term.course.submitted("ann", "sums")
+
+
+@pytest.mark.parametrize("end", [" (Jo's conflicted copy)", "-LAPTOP", " (1)", " 2", ".sync-1"])
+def test_a_synced_drives_copy_of_earlier_work_changes_nothing(term, resubmitted, end):
+    resubmitted.with_stem(f"sums{end}").write_text(term.work(**WRONG))
+    assert (term.grade(), term.rows) == ({"ann": 8}, [])
+    edit(resubmitted, "2 * x", "x")
+    assert (term.grade(), term.rows) == ({"ann": 5}, [])
+    term.grade({"ann/b.ipynb": term.work(last="n = 1")})
+    assert f"sums{end}" in [path.stem for path in term.course.replaced.rglob("*.ipynb")]
+
+
+@pytest.mark.parametrize(("doubled", "score"), [("2 * x", 8), ("x", 5)])
+def test_new_work_beside_the_graded_notebook_is_listed(term, resubmitted, doubled, score):
+    resubmitted.with_stem("sums-LAPTOP").write_text(term.work(squared="0"))
+    resubmitted.write_text(term.work(doubled=doubled))
+    assert (term.grade(), term.causes) == ({"ann": score}, [("ann", Cause.IGNORED_ATTEMPT)])
+    term.follow(term.rows[0])
+    assert (term.grade(), term.rows) == ({"ann": 3}, [])
+
+
+def test_earlier_work_put_back_over_the_graded_notebook_is_listed(term, resubmitted):
+    resubmitted.rename(resubmitted.with_stem("sums-LAPTOP"))
+    resubmitted.write_text(term.work(**WRONG))
+    assert (term.grade(), term.causes) == ({"ann": 3}, [("ann", Cause.IGNORED_ATTEMPT)])
+    term.follow(term.rows[0])
+    assert (term.grade(), term.rows) == ({"ann": 8}, [])
+
+
+def test_a_mend_may_take_the_graded_notebooks_place_under_any_name_and_be_undone(term, resubmitted):
+    resubmitted.unlink()
+    for doubled, score in ("x", 5), ("2 * x", 8):
+        resubmitted.with_stem("mended").write_text(term.work(doubled=doubled))
+        assert (term.grade(), term.rows) == ({"ann": score}, [])
+
+
+def test_a_collected_notebook_that_was_passed_over_does_not_become_a_mend(term):
+    term.grade({"ann/a.ipynb": term.work(doubled="x")})
+    files = {"sums.ipynb": term.work(**WRONG), "sums v2.ipynb": term.work()}
+    folder = term.course.submitted("ann", "sums").parent
+    term.download(files | {"timestamp.txt": "2027-03-01 09:00:00 UTC"}, folder)
+    assert term.grade() == {"ann": 8}
+    term.download({"notes.txt": "Seen."}, folder)
+    assert (term.grade(), term.rows) == ({"ann": 8}, [])
