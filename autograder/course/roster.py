@@ -22,6 +22,7 @@ class Student:
     platform: str = ""  # Empty for a student who came as a plain folder.
     key: str = ""  # The platform's user id, participant id or username; or the folder's name.
     number: str = ""  # The student number that some Brightspace sites put in file names.
+    former_names: tuple[str, ...] = ()  # Folders and settings may still use them.
     first_name: str = ""  # These three are as in nbgrader's gradebook.
     last_name: str = ""
     email: str = ""
@@ -62,7 +63,9 @@ class Register:
             id = self._ids[identity] = self._new_id(name, identity)
             self._taken.add(id.casefold())
         if platform or id not in self.students:
-            self.students[id] = Student(id, name, platform, key, number)
+            old = self.students.get(id)
+            former = {old.name, *old.former_names} - {name} if old and old.platform else set()
+            self.students[id] = Student(id, name, platform, key, number, tuple(sorted(former)))
         return self.students[id]
 
     def _new_id(self, name: str, identity: tuple[str, ...]) -> str:
@@ -104,7 +107,9 @@ class Roster:
             logins = {key, student.number, student.email} - {""}
             for login in logins:
                 self._with_login[plain_id(login)].add(student.person)
-            for name in student.id, student.name:
+            # An id holds the first name, which a store of an earlier release has nowhere else.
+            first = student.id.removesuffix(f"_{key}") if key else student.id
+            for name in {student.id, student.name, first, *student.former_names}:
                 is_name = name not in logins or is_full_name(name)
                 self._named.add([run_together(name)], student.person, is_name)
 

@@ -76,7 +76,10 @@ class History:
 
 def stored_students(store: Store) -> list[Student]:
     """Everyone under whose id work has come, before any merging."""
-    return [Student(id, *fields) for id, fields in store.all("student").items()]
+    return [
+        Student(id, name, platform, key, number, tuple(former))
+        for id, (name, platform, key, number, *former) in store.all("student").items()
+    ]
 
 
 def stored_attempts(store: Store) -> list[Attempt]:
@@ -96,7 +99,8 @@ def stored_problems(store: Store) -> dict[str, Problem]:
 
 def keep_students(store: Store, students: Iterable[Student]) -> None:
     """Add these students to the store, or give them their new names."""
-    store.put_all("student", {s.id: [s.name, s.platform, s.key, s.number] for s in students})
+    rows = {s.id: [s.name, s.platform, s.key, s.number, *s.former_names] for s in students}
+    store.put_all("student", rows)
 
 
 def keep(store: Store, intake: Intake) -> list[Attempt]:
@@ -209,7 +213,9 @@ def _objection(new: Attempt, accepted: list[Attempt], clock: Clock) -> Objection
         return None  # It was saved over itself. Moodle gives every download the same name.
     if new.completeness < accepted[-1].completeness:
         return Objection.LESSER
-    if not _is_dated(new) and any(old.work == new.work for old in accepted):
+    # A dated upload comes again under another file name once its student is renamed.
+    dates = {(old.time, old.upload) for old in accepted if old.work == new.work}
+    if dates and (not _is_dated(new) or (new.time, new.upload) in dates):
         return Objection.REPEATED
     return None
 

@@ -366,3 +366,31 @@ def test_a_paper_is_listed_in_another_assignment_but_not_for_being_rare_in_its_o
     more.follow(row)
     more.grade()
     assert more.result(row.student, "quiz_a").points == 3
+
+
+def test_a_late_folder_stays_with_a_student_through_each_change_of_name(canvas):
+    for folder, renamed in ("Ann Lee", "kimann"), ("Ann Kim", "wuann"):
+        canvas.grade({f"{folder}/a.ipynb": canvas.work(last=f"# {folder}")})
+        scores = canvas.grade({f"{renamed}_101_9001_a.ipynb": canvas.work(**WRONG)})
+        assert (scores["leeann_101"], len(scores), canvas.rows) == (8, 4, [])
+    assert exported_to_canvas(canvas, ("Wu, Ann", 101))[0] == ["8"]
+
+
+def test_a_folder_does_not_pass_to_a_namesake_when_a_student_is_renamed(canvas):
+    canvas.grade({"Jo Kim/a.ipynb": canvas.work()})
+    scores = canvas.grade({"wujo_102_9001_a.ipynb": canvas.work(**WRONG)})
+    assert (scores["kimjo_102"], scores["kimjo_103"]) == (None, None)
+    canvas.follow(canvas.rows[0])
+    scores = canvas.grade()
+    assert (scores["kimjo_102"], scores["kimjo_103"]) == (8, 3)
+
+
+def test_a_setting_under_a_former_name_still_applies(term):
+    rule = '[due]\nsums = "2026-03-01"\n[late]\npercent = 50\n'
+    term.settings(f'{rule}[students."Ann Lee"]\nextension.sums = "2026-03-09"')
+    for name in "Ann Lee", "Ann Kim":
+        scores = term.grade({f"101-7 - {name} - Mar 5, 2026 905 PM - a.ipynb": term.work()})
+        assert (scores, term.rows) == ({"Ann-Lee_101": 8}, [])
+    with api.opened(term.course) as opened:  # as it was stored without former names
+        opened.store.put("student", "Ann-Lee_101", ["Ann Kim", "Brightspace", "101", ""])
+    assert (term.grade(), term.rows) == ({"Ann-Lee_101": 8}, [])
