@@ -22,6 +22,7 @@ class Objection(StrEnum):
     OLDER = "it was handed in earlier"
     LESSER = "it holds few answers or none"
     REPEATED = "the same work was graded before and then replaced"
+    BESIDE = "it was put beside the notebook that had been graded"
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,27 @@ class History:
         return [a for a in self.attempts if first[a.work] is a and a.work != self.counted.work]
 
     @property
+    def unrepeated(self) -> list[Attempt]:
+        """The attempts, without those that only bring back work which was replaced."""
+        return [a for a in self.attempts if self.objections.get(a.number) != Objection.REPEATED]
+
+    @property
+    def gone_back_to(self) -> Attempt | None:
+        """The last upload, if it repeats replaced work. Its download may just be an old one."""
+        own = [a for a in self.attempts if not (a.set_aside or a.is_mended or a.is_stray)]
+        uploads = [a for a in own if a.prefix]
+        latest = [a.work for a in self.unrepeated if a in uploads][-1:]
+        return uploads[-1] if uploads and uploads[-1].work not in latest else None
+
+    @property
+    def undone(self) -> list[Attempt]:
+        """The hand-ins that came after the work that counts, if a mend has put that work back."""
+        first = next(a.number for a in self.attempts if a.work == self.counted.work)
+        since = [a for a in self.others if first < a.number < self.counted.number]
+        handed_in = [a for a in since if not (a.is_mended or a.set_aside)]
+        return [a for a in handed_in if self.counted.is_mended and a.number not in self.objections]
+
+    @property
     def same_hand_in(self) -> set[str]:
         """The work that counts and, if the instructor mended it, each form that it had before."""
         works = {self.counted.work}
@@ -54,7 +76,10 @@ class History:
 
 def stored_students(store: Store) -> list[Student]:
     """Everyone under whose id work has come, before any merging."""
-    return [Student(id, *fields) for id, fields in store.all("student").items()]
+    return [
+        Student(id, name, platform, key, number, tuple(former))
+        for id, (name, platform, key, number, *former) in store.all("student").items()
+    ]
 
 
 def stored_attempts(store: Store) -> list[Attempt]:
@@ -74,7 +99,8 @@ def stored_problems(store: Store) -> dict[str, Problem]:
 
 def keep_students(store: Store, students: Iterable[Student]) -> None:
     """Add these students to the store, or give them their new names."""
-    store.put_all("student", {s.id: [s.name, s.platform, s.key, s.number] for s in students})
+    rows = {s.id: [s.name, s.platform, s.key, s.number, *s.former_names] for s in students}
+    store.put_all("student", rows)
 
 
 def keep(store: Store, intake: Intake) -> list[Attempt]:
@@ -141,6 +167,8 @@ def history_of(attempts: Sequence[Attempt], clock: Clock, chosen: Attempt | None
     accepted: list[Attempt] = []
     objections = {}
     for attempt in attempts:
+        if attempt.set_aside == Objection.BESIDE:
+            objections[attempt.number] = Objection.BESIDE
         if attempt.set_aside:
             continue
         if objection := _objection(attempt, accepted, clock):
@@ -181,11 +209,13 @@ def _objection(new: Attempt, accepted: list[Attempt], clock: Clock) -> Objection
         return None
     if any(old.replaced and _was_replaced_by(new, old) for old in accepted):
         return Objection.REPEATED
-    if _origin(new) == _origin(accepted[-1]):
-        return None
+    if not new.prefix and _origin(new) == _origin(accepted[-1]):
+        return None  # It was saved over itself. Moodle gives every download the same name.
     if new.completeness < accepted[-1].completeness:
         return Objection.LESSER
-    if not _is_dated(new) and any(old.work == new.work for old in accepted):
+    # A dated upload comes again under another file name once its student is renamed.
+    dates = {(old.time, old.upload) for old in accepted if old.work == new.work}
+    if dates and (not _is_dated(new) or (new.time, new.upload) in dates):
         return Objection.REPEATED
     return None
 
