@@ -89,6 +89,8 @@ class Matches:
         for folder in (alias for alias in student.aliases if alias.is_guessed):
             fitting = [*self.file.with_name(folder.key), *self.file.with_login(folder.key)]
             fitting += self.file.with_id_like(folder.key, is_full_name(folder.key))
+            if len(own := self._rows_by_id(student)[1]) == 1:
+                fitting += own  # It may have the student's new name.
             if len(rows := list({row.line: row for row in fitting}.values())) > 1:
                 work = self._work[student.id]
                 disputed = [r for r in work if r.attempt and r.attempt.student == folder.id]

@@ -394,3 +394,10 @@ def test_a_setting_under_a_former_name_still_applies(term):
     with api.opened(term.course) as opened:  # as it was stored without former names
         opened.store.put("student", "Ann-Lee_101", ["Ann Kim", "Brightspace", "101", ""])
     assert (term.grade(), term.rows) == ({"Ann-Lee_101": 8}, [])
+
+
+def test_a_folder_with_one_students_former_name_and_anothers_present_one_fills_no_cell(canvas):
+    canvas.grade({"kimann_101_9001_a.ipynb": canvas.work(**WRONG)})
+    canvas.grade({"Ann Lee/a.ipynb": canvas.work()})
+    people = ("Kim, Ann", 101), ("Lee, Ann", 200), ("Kim, Jo", 102)
+    assert exported_to_canvas(canvas, *people)[0] == ["", "", "3"]
