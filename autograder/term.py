@@ -84,9 +84,14 @@ class Term:
             history = self.record.histories[key]
             own = (each for each in history.unrepeated if each.prefix == history.counted.prefix)
             uploads = [each for each in own if is_moodles(each.file) and not each.set_aside]
-            # Only a time after that of the last upload shows that the student truly went back.
+            # A new file name, or a time after the last upload's, shows that it is no old download.
             back = history.gone_back_to
-            if back and any(each.time for each in uploads if each.work == uploads[-1].work):
+            if back and back.work == history.counted.work:  # as chosen
+                uploads = [back]
+            elif back and (
+                any(each.time for each in uploads if each.work == uploads[-1].work)
+                or all(each.file != back.file for each in uploads if each.work == back.work)
+            ):
                 uploads.append(back)
             if uploads and (found := self._time_of_last(uploads, time)):
                 new[str(uploads[-1].number)] = found

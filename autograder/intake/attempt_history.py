@@ -11,6 +11,7 @@ from autograder.course.files import digest
 from autograder.course.roster import Student
 from autograder.course.store import Store
 from autograder.intake.records import Attempt, Intake, Problem
+from autograder.platforms.moodle import is_moodles
 
 Clock = Callable[[datetime], datetime]  # gives a time its zone
 UNKNOWN = "?"  # in `Attempt.replaced`, if the record of what it replaced was lost
@@ -209,7 +210,8 @@ def _objection(new: Attempt, accepted: list[Attempt], clock: Clock) -> Objection
         return None
     if any(old.replaced and _was_replaced_by(new, old) for old in accepted):
         return Objection.REPEATED
-    if not new.prefix and _origin(new) == _origin(accepted[-1]):
+    is_same_file = new.source == accepted[-1].source and not is_moodles(new.file)
+    if (not new.prefix or is_same_file) and _origin(new) == _origin(accepted[-1]):
         return None  # It was saved over itself. Moodle gives every download the same name.
     if new.completeness < accepted[-1].completeness:
         return Objection.LESSER

@@ -68,6 +68,7 @@ def take_in_submitted(course: Course, store: Store, read: Callable[[list[Item]],
     intake.attempts.sort(key=lambda each: each.set_aside == Objection.BESIDE)  # after any mend
     with store.transaction():
         every = [*known.values(), *attempt_history.keep(store, intake)]
+        every = [each for each in every if each.set_aside != Objection.BESIDE]
         numbers = {(a.student, a.activity, a.work): a.number for a in every}
         for path, item in changed.items():
             entry = filed.get(path, {"holds": None, "is_ours": False})
@@ -155,9 +156,12 @@ def _folder(attempt: Attempt) -> str:
 
 
 def _graded_file(folder: Item, graded: Attempt, found: list[Attempt], was_written: bool) -> str:
-    """The file that held this attempt when its folder was last read. Empty if it has gone."""
+    """The file that held this attempt at the last reading. Empty if any may replace it."""
     works = {child.path: "" for child in folder.children or []}
     works |= {each.file: each.work for each in found if _folder(each) == folder.path}
+    own = (a for a in found if _folder(a) == folder.path and a.activity == graded.activity)
+    if any(each.completeness > graded.completeness for each in own):
+        return ""  # An untouched copy gives way to real work.
     if graded.file in works:
         return graded.file
     usual = f"{folder.path}/{graded.activity}.ipynb"

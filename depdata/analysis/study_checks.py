@@ -10,7 +10,7 @@ from scipy import special
 from depdata.analysis import wording
 from depdata.analysis.checking import MUCH_MISSING, Check, try_additions
 from depdata.analysis.choosing import Choice, between_share
-from depdata.analysis.feedback import feedback_check
+from depdata.analysis.exposure_feedback import feedback_check
 from depdata.analysis.study import Study
 from depdata.analysis.time_checks import time_checks
 from depdata.stats.marginal_model import MarginalFit

@@ -211,6 +211,18 @@ def test_a_moodle_student_who_goes_back_is_listed_until_that_is_settled(room, by
     assert (room.grade(), room.rows) == ({"Student-One_101": 8}, [])
 
 
+@pytest.mark.parametrize("name", ["a.ipynb", "final.ipynb"])
+def test_moodles_time_reaches_the_work_that_a_student_went_back_to(room, name):
+    room.settings('[due]\nsums = "2026-03-02 17:00"\n[late]\npercent = 50')
+    for path, answers in (MOODLES, {}), (MOODLES, WRONG), (MOODLES.replace("a.ipynb", name), {}):
+        grade(room, {path: room.work(**answers)})
+    if name == "a.ipynb":  # which an old download would hold too
+        room.grade()
+        room.follow(next(row for row in room.rows if row.cause is Cause.IGNORED_ATTEMPT))
+        room.grade()
+    assert export(room, worksheet(5)) == ["10"]
+
+
 def test_moodles_time_does_not_undo_a_mend_when_the_work_is_downloaded_again(room):
     room.grade({MOODLES: room.work(squared="x * y")})
     assert export(room, worksheet(1)) == ["7.5"]

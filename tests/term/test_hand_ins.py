@@ -176,6 +176,28 @@ def test_new_work_beside_the_graded_notebook_is_listed(term, resubmitted, double
     assert (term.grade(), term.rows) == ({"ann": 3}, [])
 
 
+def test_a_duplicate_of_a_mend_does_not_stop_the_next_mend(term, resubmitted):
+    for path in resubmitted, resubmitted.with_stem("sums-Copy1"):
+        path.write_text(term.work(doubled="x"))
+    assert term.grade() == {"ann": 5}
+    resubmitted.write_text(term.work(last="n = 1"))
+    assert term.grade() == {"ann": 8}
+
+
+def test_real_work_beside_an_untouched_notebook_counts(term):
+    term.grade({"ann/a.ipynb": term.course.release("sums").read_text("utf-8")})
+    term.course.submitted("ann", "sums").with_stem("emailed").write_text(term.work())
+    assert term.grade() == {"ann": 8}
+
+
+def test_an_edit_in_an_unzipped_download_can_be_undone(term, tmp_path):
+    (folder := tmp_path / "unzipped").mkdir()
+    for answers, score in ({}, 8), (WRONG, 3), ({}, 8):
+        (folder / "leeann_101_9001_a.ipynb").write_text(term.work(**answers))
+        api.grade(term.course, folder)
+        assert term.scores() == {"leeann_101": score}
+
+
 def test_earlier_work_put_back_over_the_graded_notebook_is_listed(term, resubmitted):
     resubmitted.rename(resubmitted.with_stem("sums-LAPTOP"))
     resubmitted.write_text(term.work(**WRONG))
