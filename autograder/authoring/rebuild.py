@@ -5,7 +5,6 @@ The store remembers, of each activity, what its source notebook was "built" from
 work, since every command starts with an update.
 """
 
-import re
 import secrets
 import shutil
 from collections import defaultdict
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import depdata
+from autograder.authoring.instructors_files import files_beside, files_in, solution_files
 from autograder.course import Course
 from autograder.course.files import NotebookNode, code_digest, digest, write_json, write_whole
 from autograder.course.gradebook import points_on_offer
@@ -29,8 +29,6 @@ lazy from autograder.authoring.release import check_references, publish, withdra
 lazy from autograder.authoring.stored_keys import read_keys
 
 SOLUTIONS = Path(__file__).resolve().parents[1] / "solutions"
-ACTIVITY_NAME = re.compile(r"\w[\w.-]*")
-_PRIVATE = re.compile(rb"BEGIN (?:SOLUTION|HIDDEN TESTS)")
 _CONFIG = Path(__file__).parents[1] / "course" / "nbgrader_config.py.txt"
 
 
@@ -55,7 +53,7 @@ class Rebuilder:
     def __init__(self, course: Course, store: Store, progress: Progress) -> None:
         self.course, self.store, self.progress = course, store, progress
         self._secret = course.secret.read_text().strip()
-        self._files = list(_files_in(course.solutions).values())
+        self._files = list(files_in(course.solutions).values())
 
     def run(self, book: str) -> list[str]:
         """Rebuild and release what has changed, with links to `book`. Returns those activities."""
@@ -81,7 +79,8 @@ class Rebuilder:
     def _out_of_date(self, tools: dict[str, str]) -> dict[Path, dict[str, str]]:
         """The solution files to build, each with all that it will then have been built from."""
         stale = {}
-        for path in self._solution_files():
+        folder = self.course.solutions
+        for path in solution_files(folder, lambda name: bool(self._built(name)), self.progress):
             built, now = self._built(path.stem), {"from": self._origin(path), **tools}
             if now.items() <= built.items():
                 continue
@@ -136,7 +135,7 @@ class Rebuilder:
         course, store = self.course, self.store
         recorded, released = points_on_offer(course), []
         for activity, source in sources.items():
-            files, withheld = self._beside(course.source(activity))
+            files, withheld = files_beside(course.source(activity), self.progress)
             now = digest(cells_digest(source), source.metadata.get("depdata"), files, *withheld)
             is_same = store.get("released", activity) == now and course.release(activity).exists()
             if is_same and recorded.get(activity) == _points(source):
@@ -149,21 +148,6 @@ class Rebuilder:
             store.put("released", activity, now)
             released.append(activity)
         return released
-
-    def _beside(self, source: Path) -> tuple[dict[str, str], list[str]]:
-        """The contents of the files to release with a notebook, and the names of any copies."""
-        files, withheld = {}, []
-        for name, path in _files_in(source.parent).items():
-            content = path.read_bytes()
-            if path.suffix != ".ipynb" and not _PRIVATE.search(content):
-                files[name] = content.hex()
-            elif path != source:
-                withheld.append(name)
-                self.progress.say(
-                    f"source/{source.stem}/{name} is not released, as it is a second notebook or "
-                    "holds solutions. Move it out of source/."
-                )
-        return files, withheld
 
     def _record_exams(self, sources: dict[str, NotebookNode], released: list[str]) -> None:
         """Note each exam's papers, and say if a change has left some students worse off."""
@@ -185,31 +169,6 @@ class Rebuilder:
                     f"Students whose paper has left {exam}: {count}. To give them another, run "
                     f"`autograder exam COURSE {exam} --versions {len(totals)}`."
                 )
-
-    def _solution_files(self) -> list[Path]:
-        folder = self.course.solutions
-        files = [path for path in self._files if path.parent == folder]
-        for path in files:
-            if path.suffix != ".md" and re.search(r"(?i)\.(md|md\.txt|markdown)$", path.name):
-                self.progress.say(f"solutions/{path.name} is left out, as it does not end in .md.")
-            elif path.suffix == ".md" and not ACTIVITY_NAME.fullmatch(path.stem):
-                raise CourseError(
-                    f"{path}: each file here is an activity, named with letters, digits, _ and - "
-                    "only. Rename it or, if it is a spare copy, move it out."
-                )
-        if not (paths := [path for path in files if path.suffix == ".md"]):
-            raise CourseError(f"There is no solution file in {folder}. Put them back.")
-        for new in (path for path in paths if not self._built(path.stem)):
-            for old in paths:
-                if re.match(rf"{re.escape(old.stem)}[-_.]", new.stem) and _title(old) == _title(
-                    new
-                ):
-                    raise CourseError(
-                        f"{new} has the title of {old.name}, and would take some of its students' "
-                        "work. If it is a spare copy, as a synced drive makes, move it out. If it "
-                        "is an activity, give it a title of its own."
-                    )
-        return paths
 
     def _origin(self, solution: Path) -> str:
         """A digest of the secret, the solution file, and each other file that it names."""
@@ -242,15 +201,3 @@ class Rebuilder:
 
 def _points(source: NotebookNode) -> dict[str, float]:
     return {grade_id(cell): role(cell)["points"] for cell in source.cells if has_points(cell)}
-
-
-def _title(solution: Path) -> bytes:
-    """Its first heading after any front matter, or else its name."""
-    text = re.sub(rb"(?s)\A\W*?---.*?\n---", b"", solution.read_bytes())
-    return found[1].strip() if (found := re.match(rb"\W*?# (.+)", text)) else solution.name.encode()
-
-
-def _files_in(folder: Path) -> dict[str, Path]:
-    """The files by their path inside it, without those that editors and Python leave behind."""
-    files = {p.relative_to(folder).as_posix(): p for p in sorted(folder.rglob("*")) if p.is_file()}
-    return {name: files[name] for name in files if not re.search(r"(^|/)(\.|__pycache__)", name)}

@@ -6,7 +6,7 @@ from itertools import count, islice, product
 from pathlib import Path
 from string import ascii_lowercase
 
-from autograder.authoring.rebuild import ACTIVITY_NAME
+from autograder.authoring.instructors_files import ACTIVITY_NAME
 from autograder.errors import CourseError
 from autograder.exams import seating
 from autograder.exams.variants import variants

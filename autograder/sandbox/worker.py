@@ -174,5 +174,6 @@ def answer_requests(
 
 if __name__ == "__main__":
     gc.disable()
+    importlib.import_module("pandas")  # now, and not within a test's time limit
     answer_requests(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     os._exit(0)
