@@ -27,7 +27,6 @@ from autograder.intake import attempt_history
 from autograder.intake.collecting import collect
 from autograder.intake.records import Attempt
 from autograder.intake.submitted import take_in_submitted
-from autograder.platforms.moodle import is_moodles
 from autograder.sandbox.hosts import Host
 lazy from autograder.authoring.rebuild import Rebuilder
 lazy from autograder.course.through_nbgrader import load_config
@@ -81,18 +80,7 @@ class Term:
         """
         new: dict[str, datetime] = {}
         for key, time in times.items():
-            history = self.record.histories[key]
-            own = (each for each in history.unrepeated if each.prefix == history.counted.prefix)
-            uploads = [each for each in own if is_moodles(each.file) and not each.set_aside]
-            # A new file name, or a time after the last upload's, shows that it is no old download.
-            back = history.gone_back_to
-            if back and back.work == history.counted.work:  # as chosen
-                uploads = [back]
-            elif back and (
-                any(each.time for each in uploads if each.work == uploads[-1].work)
-                or all(each.file != back.file for each in uploads if each.work == back.work)
-            ):
-                uploads.append(back)
+            uploads = self.record.histories[key].moodle_uploads
             if uploads and (found := self._time_of_last(uploads, time)):
                 new[str(uploads[-1].number)] = found
         self.store.put_all("time", new)

@@ -17,9 +17,11 @@ def files_in(folder: Path) -> dict[str, Path]:
     return {name: files[name] for name in files if not re.search(r"(^|/)(\.|__pycache__)", name)}
 
 
-def solution_files(folder: Path, is_built: Callable[[str], bool], progress: Progress) -> list[Path]:
-    """One file for each activity. Raises CourseError for one that seems to be a spare copy."""
-    files = [path for path in files_in(folder).values() if path.parent == folder]
+def solution_files(
+    folder: Path, found: list[Path], is_built: Callable[[str], bool], progress: Progress
+) -> list[Path]:
+    """Of the files `found` in it, one for each activity. Raises CourseError for a spare copy."""
+    files = [path for path in found if path.parent == folder]
     for path in files:
         if path.suffix != ".md" and re.search(r"(?i)\.(md|md\.txt|markdown)$", path.name):
             progress.say(f"solutions/{path.name} is left out, as it does not end in .md.")

@@ -79,8 +79,10 @@ class Rebuilder:
     def _out_of_date(self, tools: dict[str, str]) -> dict[Path, dict[str, str]]:
         """The solution files to build, each with all that it will then have been built from."""
         stale = {}
-        folder = self.course.solutions
-        for path in solution_files(folder, lambda name: bool(self._built(name)), self.progress):
+        paths = solution_files(
+            self.course.solutions, self._files, lambda name: bool(self._built(name)), self.progress
+        )
+        for path in paths:
             built, now = self._built(path.stem), {"from": self._origin(path), **tools}
             if now.items() <= built.items():
                 continue

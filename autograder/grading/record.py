@@ -107,6 +107,8 @@ class Record:
         right = set(self.store.get("right before", name, []))
         if (old := self._markings.get(name)) and old["by"][0] != grader_digest():
             right |= {t["test"] for t in old["marking"]["tasks"] if t["outcome"] == Outcome.RIGHT}
+        if not right:
+            return marking
         lost = [t for t in marking.tasks if t.test in right and t.outcome is not Outcome.RIGHT]
         if not lost:
             self.store.delete("right before", name)

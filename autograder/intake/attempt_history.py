@@ -55,12 +55,29 @@ class History:
         return uploads[-1] if uploads and uploads[-1].work not in latest else None
 
     @property
+    def moodle_uploads(self) -> list[Attempt]:
+        """The uploads that a worksheet's time is held against. It may be the last one's."""
+        back = self.gone_back_to
+        if back and back.work == self.counted.work:  # as chosen
+            return [back]
+        own = (each for each in self.unrepeated if each.prefix == self.counted.prefix)
+        uploads = [each for each in own if is_moodles(each.file) and not each.set_aside]
+        if back is None:
+            return uploads
+        # A new file name, or a time after the last upload's, shows that it is no old download.
+        is_last_dated = any(each.time for each in uploads if each.work == uploads[-1].work)
+        has_new_name = all(each.file != back.file for each in uploads if each.work == back.work)
+        return [*uploads, back] if is_last_dated or has_new_name else uploads
+
+    @property
     def undone(self) -> list[Attempt]:
         """The hand-ins that came after the work that counts, if a mend has put that work back."""
+        if not self.counted.is_mended:
+            return []
         first = next(a.number for a in self.attempts if a.work == self.counted.work)
         since = [a for a in self.others if first < a.number < self.counted.number]
         handed_in = [a for a in since if not (a.is_mended or a.set_aside)]
-        return [a for a in handed_in if self.counted.is_mended and a.number not in self.objections]
+        return [a for a in handed_in if a.number not in self.objections]
 
     @property
     def same_hand_in(self) -> set[str]:

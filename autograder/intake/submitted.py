@@ -1,6 +1,7 @@
 """submitted/ holds the attempt that counts. Whatever anyone else puts there is taken in."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -45,6 +46,9 @@ def take_in_submitted(course: Course, store: Store, read: Callable[[list[Item]],
     known = {attempt.number: attempt for attempt in attempt_history.stored_attempts(store)}
     held = {path: known.get(filed.get(path, {}).get("holds")) for path in changed}
     found, intake.attempts = intake.attempts, []
+    in_folder = defaultdict(list)
+    for attempt in found:
+        in_folder[_folder(attempt)].append(attempt)
     only_touched = set()  # as by copying the course
     for index, attempt in enumerate(found):
         before = held.get(_folder(attempt))
@@ -54,7 +58,8 @@ def take_in_submitted(course: Course, store: Store, read: Callable[[list[Item]],
             intake.attempts.append(attempt)
             continue
         # A synced drive leaves copies under names of its own, so no other file is a mend.
-        if graded := _graded_file(changed[_folder(attempt)], before, found, ours is not None):
+        folder = changed[_folder(attempt)]
+        if graded := _graded_file(folder, before, in_folder[folder.path], ours is not None):
             why = "" if attempt.file == graded else Objection.BESIDE
             attempt = found[index] = replace(attempt, set_aside=why)
         works = (a.work for a in known.values() if a.student in (before.student, attempt.student))
@@ -155,11 +160,11 @@ def _folder(attempt: Attempt) -> str:
     return "/".join(attempt.file.split("/")[:2])
 
 
-def _graded_file(folder: Item, graded: Attempt, found: list[Attempt], was_written: bool) -> str:
+def _graded_file(folder: Item, graded: Attempt, inside: list[Attempt], was_written: bool) -> str:
     """The file that held this attempt at the last reading. Empty if any may replace it."""
     works = {child.path: "" for child in folder.children or []}
-    works |= {each.file: each.work for each in found if _folder(each) == folder.path}
-    own = (a for a in found if _folder(a) == folder.path and a.activity == graded.activity)
+    works |= {each.file: each.work for each in inside}
+    own = (each for each in inside if each.activity == graded.activity)
     if any(each.completeness > graded.completeness for each in own):
         return ""  # An untouched copy gives way to real work.
     if graded.file in works:

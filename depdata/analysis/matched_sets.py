@@ -16,7 +16,7 @@ MANY = 10  # cases and controls in a set, as in a whole centre, which needs no c
 def refuse_matched_sets(study: Study) -> None:
     """Raise ValueError if the design, and not chance, decided how many cases each set has."""
     estimand = study.estimand
-    if estimand.kind != "binary" or estimand.has_trials or not study.terms or _runs_one_way(study):
+    if estimand.kind != "binary" or estimand.has_trials or not study.terms:
         return
     if study.event is None:  # the outcome is an expression
         cases = pd.Series(study.y).groupby(study.levels[-1])
@@ -32,7 +32,8 @@ def refuse_matched_sets(study: Study) -> None:
         whole = max(np.sum(fixed > 0), (1 - MOST_EMPTY) * len(sets))
         # In a cross-over trial of a good treatment, nearly everyone has one case too.
         needed = len(sets) if is_repeated else NEARLY_ALL * whole
-        if fixed[is_matched].value_counts().max() >= max(needed, FEWEST_SETS):
+        is_fixed = fixed[is_matched].value_counts().max() >= max(needed, FEWEST_SETS)
+        if is_fixed and not _runs_one_way(study):
             unit = study.groups[-1]
             raise ValueError(
                 f"Nearly every {unit} has the same number, or share, of cases, as in a matched "
